@@ -1,0 +1,7 @@
+"""Seeded shop traffic with known truth, for the demo, tests and benchmarks."""
+
+from twyman.simulate.design import Experiment, Shop, Treatment
+from twyman.simulate.shop import simulate_shop
+from twyman.simulate.traffic import Traffic, concatenate
+
+__all__ = ["Experiment", "Shop", "Traffic", "Treatment", "concatenate", "simulate_shop"]
