@@ -1,0 +1,138 @@
+"""Regression adjustment (CUPED with a slope per arm), and the delta method on top of it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from twyman.stats.errors import NotEstimable
+from twyman.stats.moments import Moments
+
+USERS_PER_FEATURE = 100
+_COLLINEAR = 1e-8
+_ZERO_VARIANCE = 1e-12
+
+
+class Estimate(NamedTuple):
+    """An approximately normal estimate with a positive standard error."""
+
+    value: float
+    std_error: float
+
+    @property
+    def p_value(self) -> float:
+        return float(2 * ndtr(-abs(self.value / self.std_error)))
+
+
+class AdjustedMeans(NamedTuple):
+    """Two arms' outcome means, each moved to the features' mean over all arms.
+
+    `covariance` is that of (control's outcomes, variant's outcomes). Features are numbered from 0.
+    """
+
+    control: np.ndarray
+    variant: np.ndarray
+    covariance: np.ndarray
+    kept_features: tuple[int, ...]
+    dropped_features: tuple[int, ...]
+
+    def variance(self, gradient: np.ndarray) -> float:
+        """The delta-method variance, or exactly 0 where only rounding error is left."""
+        variance = float(gradient @ self.covariance @ gradient)
+        scale = float(gradient**2 @ self.covariance.diagonal())
+        return variance if variance > _ZERO_VARIANCE * abs(scale) else 0.0
+
+
+def select_features(arms: Sequence[Moments], outcomes: int) -> tuple[int, ...]:
+    """The features, in declared order, that every arm can estimate a slope for.
+
+    A feature goes if it is constant or repeats earlier ones in any arm, or once the smallest arm
+    would have under 100 users a feature. An arm too small for any estimate has no say.
+    """
+    arms = [arm for arm in arms if arm.users >= 2]
+    limit = min((arm.users for arm in arms), default=0) // USERS_PER_FEATURE
+    if limit == 0 or len(arms[0].mean) == outcomes:
+        return ()
+    floors = (_COLLINEAR * Moments.pooled(arms).covariance.diagonal()[outcomes:]).tolist()
+    residual = np.array([arm.cross[outcomes:, outcomes:] / arm.users for arm in arms])
+    kept: list[int] = []
+    for feature, floor in enumerate(floors):
+        row = residual[:, feature]
+        if min(row[:, feature].tolist()) > floor:
+            kept.append(feature)
+            if len(kept) == limit:
+                break
+            residual = residual - row[:, :, None] * (row / row[:, feature, None])[:, None, :]
+    return tuple(kept)
+
+
+def adjusted_means(
+    arms: Sequence[Moments], control: int, treated: int, outcomes: int
+) -> AdjustedMeans:
+    """Adjust the first `outcomes` variables for the rest. With no features, the plain means."""
+    if not all(arm.is_finite for arm in arms):
+        raise NotEstimable("invalid_input", "a value is infinite or not a number")
+    pair = arms[control], arms[treated]
+    if min(arm.users for arm in pair) < 2:
+        raise NotEstimable("insufficient_data", "a variant has fewer than two users")
+    kept = select_features(arms, outcomes)
+    dropped = tuple(sorted(set(range(len(pair[0].mean) - outcomes)) - set(kept)))
+    blocks = slice(0, outcomes), slice(outcomes, 2 * outcomes)
+    own = blocks[0]
+
+    if not kept:
+        covariance = np.zeros((2 * outcomes, 2 * outcomes))
+        for arm, block in zip(pair, blocks, strict=True):
+            covariance[block, block] = arm.covariance[own, own] / arm.users
+        return AdjustedMeans(pair[0].mean[own], pair[1].mean[own], covariance, kept, dropped)
+
+    features = np.array(kept) + outcomes
+    everyone = Moments.pooled(arms)
+    spread = everyone.covariance[features][:, features]
+    scale = np.sqrt(spread.diagonal())[:, None]
+    means, slopes, noises = [], [], []
+    for arm in pair:
+        rows = arm.cross[features]
+        gap = (everyone.mean - arm.mean)[features]
+        targets = np.column_stack([rows[:, own], gap])
+        solved = np.linalg.solve(rows[:, features] / scale / scale.T, targets / scale) / scale
+        slope, leverage = solved[:, :-1], gap @ solved[:, -1]
+        residual = (arm.cross[own, own] - rows[:, own].T @ slope) / (arm.users - len(kept) - 1)
+        means.append(arm.mean[own] + gap @ slope)
+        slopes.append(slope)
+        noises.append(residual * (1 / arm.users + leverage))
+    both = np.concatenate(slopes, axis=1)
+    covariance = both.T @ spread @ both / everyone.users
+    for noise, block in zip(noises, blocks, strict=True):
+        covariance[block, block] += noise
+    return AdjustedMeans(means[0], means[1], covariance, kept, dropped)
+
+
+def joint_delta(
+    function: Callable[[np.ndarray, np.ndarray], complex],
+    arms: Sequence[Moments],
+    control: int = 0,
+    treated: int = 1,
+    outcomes: int | None = None,
+) -> Estimate:
+    """Estimate `function(control's means, variant's means)` by the delta method.
+
+    Variables after the first `outcomes` (default: all) are features. The gradient comes from a
+    complex step, so write the function with arithmetic and NumPy's `log` or `exp`, not `abs`.
+    """
+    outcomes = outcomes or len(arms[control].mean)
+    means = adjusted_means(arms, control, treated, outcomes)
+    point = np.concatenate([means.control, means.variant])
+    steps = 1e-20 * np.where(point == 0, 1.0, np.abs(point))
+    with np.errstate(all="ignore"):
+        value = float(np.real(function(means.control, means.variant)))
+        nudged = point + 1j * np.diag(steps)
+        gradient = np.imag([function(row[:outcomes], row[outcomes:]) for row in nudged]) / steps
+    if not (math.isfinite(value) and np.isfinite(gradient).all()):
+        raise NotEstimable("undefined", "a denominator or a logarithm's argument is not positive")
+    variance = means.variance(gradient)
+    if variance == 0:
+        raise NotEstimable("zero_variance", "the contrast does not vary", effect=value)
+    return Estimate(value, math.sqrt(variance))

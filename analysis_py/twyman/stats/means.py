@@ -1,0 +1,116 @@
+"""Effects on a mean, or on a ratio of two means, of per-user values."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from twyman.stats.adjustment import adjusted_means
+from twyman.stats.effect import Effect
+from twyman.stats.errors import NotEstimable
+from twyman.stats.moments import Moments
+from twyman.stats.wald import wald_effect
+
+
+def mean_effect(
+    arms: Sequence[Moments],
+    control: int = 0,
+    treated: int = 1,
+    *,
+    ratio: bool = False,
+    binary_denominator: bool = False,
+    adjust: bool = True,
+) -> Effect:
+    """Compare two of an experiment's arms. Raises `NotEstimable`.
+
+    The variables are (y, features...), or (y, d, features...) for a `ratio`, which estimates
+    mean(y) / mean(d). `binary_denominator` implies a ratio and promises that d is 0 or 1, with
+    y = 0 wherever d = 0: without features, that is Welch's test on the users who have a value.
+    `adjust=False` ignores the features. The skew correction needs both arms' third moments.
+    """
+    outcomes = 2 if ratio or binary_denominator else 1
+    pair = arms[control], arms[treated]
+    if not all(arm.is_finite for arm in pair):
+        raise NotEstimable("invalid_input", "a value is infinite or not a number")
+    before, after = (_value(arm.mean[:outcomes]) if arm.users else None for arm in pair)
+    counts = [round(arm.users * arm.mean[1]) if binary_denominator else arm.users for arm in pair]
+    if min(counts) < 2:
+        message = "a variant has fewer than two users with a value"
+        raise NotEstimable("insufficient_data", message, before, after)
+    if before is None or after is None:
+        raise NotEstimable("undefined", "a variant's denominator is not positive", before, after)
+
+    if not adjust:
+        arms, control, treated = [arm.select(range(outcomes)) for arm in pair], 0, 1
+    means = adjusted_means(arms, control, treated, outcomes)
+    baseline, changed = _value(means.control), _value(means.variant)
+    if baseline is None or changed is None:
+        raise NotEstimable("undefined", "an adjusted denominator is not positive", before, after)
+
+    gradients = np.zeros((2, 2 * outcomes))
+    gradients[0, :outcomes] = _gradient(means.control)
+    gradients[1, outcomes:] = _gradient(means.variant)
+    if means.variance(gradients[1] - gradients[0]) == 0:
+        message = "nothing varies between users"
+        raise NotEstimable("zero_variance", message, before, after, changed - baseline)
+    covariance = gradients @ means.covariance @ gradients.T
+    if binary_denominator and not means.kept_features:
+        # Swap the n/(n - 1) of all users for that of the users who have a value.
+        for side, (arm, count) in enumerate(zip(pair, counts, strict=True)):
+            covariance[side, side] *= (arm.users - 1) / arm.users * count / (count - 1)
+
+    freedoms = [max(count - len(means.kept_features) - 1, 1) for count in counts]
+    return wald_effect(
+        (before, after),
+        (baseline, changed),
+        covariance,
+        degrees_of_freedom=_satterthwaite(covariance.diagonal().tolist(), freedoms),
+        skew=_skew_of_difference(pair, outcomes),
+        kept_features=means.kept_features,
+        dropped_features=means.dropped_features,
+    )
+
+
+def variance_per_user(arm: Moments, *, ratio: bool = False) -> float:
+    """The V for which the arm's mean or ratio has variance V / users; what a plan needs."""
+    outcomes = 2 if ratio else 1
+    if arm.users < 2:
+        raise NotEstimable("insufficient_data", "there are fewer than two users")
+    if _value(arm.mean[:outcomes]) is None:
+        raise NotEstimable("undefined", "the denominator is not positive")
+    gradient = _gradient(arm.mean[:outcomes])
+    return max(float(gradient @ arm.covariance[:outcomes, :outcomes] @ gradient), 0.0)
+
+
+def _value(means: np.ndarray) -> float | None:
+    if len(means) == 1:
+        return float(means[0])
+    return float(means[0] / means[1]) if means[1] > 0 else None
+
+
+def _gradient(means: np.ndarray) -> np.ndarray:
+    if len(means) == 1:
+        return np.ones(1)
+    return np.array([1, -means[0] / means[1]]) / means[1]
+
+
+def _satterthwaite(variances: list[float], freedoms: list[int]) -> float:
+    shares = [max(variance, 0.0) / max(variances) for variance in variances]
+    return sum(shares) ** 2 / sum(s * s / df for s, df in zip(shares, freedoms, strict=True))
+
+
+def _skew_of_difference(pair: tuple[Moments, Moments], outcomes: int) -> float:
+    """The skewness that the effect would have if both arms shared one shape of y - R·d."""
+    squares = cubes = 0.0
+    for arm in pair:
+        if arm.third is None or len(arm.third) < outcomes**2:
+            return 0.0
+        r = arm.mean[0] / arm.mean[1] if outcomes == 2 else 0.0
+        weights = np.array([1, -r])[:outcomes]
+        squares += float(weights @ arm.cross[:outcomes, :outcomes] @ weights)
+        cubes += float(arm.third[: outcomes**2] @ [1, -3 * r, 3 * r * r, -(r**3)][: outcomes**2])
+    n0, n1 = (float(arm.users) for arm in pair)
+    if squares <= 0 or not math.isfinite(cubes):
+        return 0.0
+    skewness = cubes / squares / math.sqrt(squares / (n0 + n1))
+    return skewness * (n1**-2 - n0**-2) / (1 / n1 + 1 / n0) ** 1.5

@@ -1,0 +1,125 @@
+"""All that the estimators need to know about one arm's users."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+# A difference this much smaller than its operands is rounding error left by a long sum.
+_CANCELLATION = 1e-10
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Centred moments of some per-user variables: outcomes first, then features.
+
+    `cross` holds centred sums of products, not covariances. `third`, which switches on the skew
+    correction, holds centred sums too: (y³,) or (y³, y²d, yd², d³), where y and d are the first
+    two variables.
+    """
+
+    users: int
+    mean: np.ndarray
+    cross: np.ndarray
+    third: np.ndarray | None = None
+
+    @classmethod
+    def empty(cls, variables: int) -> Moments:
+        """An arm without users."""
+        return cls(0, np.zeros(variables), np.zeros((variables, variables)))
+
+    @classmethod
+    def from_arrays(cls, *variables: ArrayLike, third: int = 0) -> Moments:
+        """From one array per variable, with third moments for the first `third` (0 to 2)."""
+        centred = np.array(variables, dtype=float)
+        users = centred.shape[1]
+        if users == 0:
+            return cls.empty(len(centred))
+        # Shifting by a value of the data first makes a constant's variance exactly zero.
+        shift = centred[:, 0].copy()
+        centred -= shift[:, None]
+        offset = centred.mean(axis=1)
+        centred -= offset[:, None]
+        cubes = None
+        if third:
+            leading = centred[:third]
+            cubes = ((leading * leading) @ leading.T).ravel()
+        return cls(users, _snap(shift + offset, shift), centred @ centred.T, cubes)
+
+    @classmethod
+    def from_sums(
+        cls,
+        users: int,
+        shift: ArrayLike,
+        sums: ArrayLike,
+        products: ArrayLike,
+        third: ArrayLike | None = None,
+    ) -> Moments:
+        """From sums over users of z = value - shift, where any shift near the mean will do.
+
+        `sums` is Σz, `products` the full symmetric matrix Σzz', and `third` is (Σy³,) or
+        (Σy³, Σy²d, Σyd², Σd³) of the shifted first two variables.
+        """
+        shift, raw = np.asarray(shift, dtype=float), np.asarray(products, dtype=float)
+        if users == 0:
+            return cls.empty(len(raw))
+        offset = np.asarray(sums, dtype=float) / users
+        cross = raw - users * np.outer(offset, offset)
+        constant = cross.diagonal() < _CANCELLATION * raw.diagonal()
+        cross[constant, :] = cross[:, constant] = 0.0
+        cubes = None
+        if third is not None:
+            cubes = np.array(third, dtype=float)
+            for position, (a, b, c) in enumerate(_TRIPLES[: len(cubes)]):
+                cubes[position] += (
+                    2 * users * offset[a] * offset[b] * offset[c]
+                    - offset[a] * raw[b, c]
+                    - offset[b] * raw[a, c]
+                    - offset[c] * raw[a, b]
+                )
+        return cls(int(users), _snap(shift + offset, shift), cross, cubes)
+
+    @classmethod
+    def pooled(cls, groups: Sequence[Moments]) -> Moments:
+        """The moments of several disjoint groups taken together, without third moments."""
+        users = np.array([group.users for group in groups])
+        means = np.array([group.mean for group in groups])
+        if not users.any():
+            return cls.empty(means.shape[1])
+        mean = users @ means / users.sum()
+        gaps = means - mean
+        cross = sum((group.cross for group in groups), (gaps.T * users) @ gaps)
+        return cls(int(users.sum()), mean, cross)
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """The sample covariance; zero for fewer than two users."""
+        return self.cross / max(self.users - 1, 1)
+
+    @property
+    def is_finite(self) -> bool:
+        return bool(np.isfinite(self.mean).all() and np.isfinite(self.cross).all())
+
+    def select(self, variables: Sequence[int]) -> Moments:
+        """Those variables, in that order. Third moments follow variables that keep their place."""
+        index = list(variables)
+        third = None
+        if self.third is not None and index[:1] == [0]:
+            third = self.third if index[:2] == [0, 1] else self.third[:1]
+        return Moments(self.users, self.mean[index], self.cross[index][:, index], third)
+
+    def transform(self, matrix: ArrayLike) -> Moments:
+        """The moments of `matrix @ variables`, one new variable a row, without third moments."""
+        weights = np.asarray(matrix, dtype=float)
+        return Moments(self.users, weights @ self.mean, weights @ self.cross @ weights.T)
+
+
+_TRIPLES = ((0, 0, 0), (0, 0, 1), (0, 1, 1), (1, 1, 1))
+
+
+def _snap(mean: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """Keep a mean of zero exact: 1e-17 in control would give an enormous lift instead of none."""
+    return np.where(np.abs(mean) < _CANCELLATION * np.abs(shift), 0.0, mean)
