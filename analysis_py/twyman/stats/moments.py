@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 # A difference this much smaller than its operands is rounding error left by a long sum.
 _CANCELLATION = 1e-10
+# Users summed at a time: few enough to stay in the processor's cache.
+_BLOCK = 16_384
 
 
 @dataclass(frozen=True)
@@ -34,20 +36,20 @@ class Moments:
     @classmethod
     def from_arrays(cls, *variables: ArrayLike, third: int = 0) -> Moments:
         """From one array per variable, with third moments for the first `third` (0 to 2)."""
-        centred = np.array(variables, dtype=float)
-        users = centred.shape[1]
+        columns = [np.asarray(variable) for variable in variables]
+        size, users = len(columns), len(columns[0])
         if users == 0:
-            return cls.empty(len(centred))
-        # Shifting by a value of the data first makes a constant's variance exactly zero.
-        shift = centred[:, 0].copy()
-        centred -= shift[:, None]
-        offset = centred.mean(axis=1)
-        centred -= offset[:, None]
-        cubes = None
-        if third:
-            leading = centred[:third]
-            cubes = ((leading * leading) @ leading.T).ravel()
-        return cls(users, _snap(shift + offset, shift), centred @ centred.T, cubes)
+            return cls.empty(size)
+        sums, products, cubes = np.zeros(size), np.zeros((size, size)), np.zeros((third, third))
+        with np.errstate(invalid="ignore", over="ignore"):  # `is_finite` reports these
+            shift = np.array([column[:_BLOCK].mean(dtype=float) for column in columns])
+            for start in range(0, users, _BLOCK):
+                block = np.array([column[start : start + _BLOCK] for column in columns], float)
+                block -= shift[:, None]
+                sums += block.sum(axis=1)
+                products += block @ block.T
+                cubes += block[:third] ** 2 @ block[:third].T
+            return cls.from_sums(users, shift, sums, products, cubes.ravel() if third else None)
 
     @classmethod
     def from_sums(

@@ -7,6 +7,7 @@ means adjusts it and gives its standard error. The arm's histogram then turns sh
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ def quantile_effect(
     if not 0 < p < 1:
         raise ValueError(f"p must lie between 0 and 1, not {p}")
     pair = arms[control], arms[treated]
-    observed = _observed_quantiles(pair, p)
+    observed = observed_quantiles(pair, p)
     if adjust:
         shares = [_share_below(arm.moments) for arm in arms]
     else:
@@ -105,7 +106,37 @@ def quantile_effect(
     )
 
 
-def _observed_quantiles(pair: Sequence[QuantileArm], p: float) -> tuple[float, float]:
+def quantile_arms(
+    values: np.ndarray,
+    is_treated: np.ndarray,
+    levels: Sequence[float],
+    features: Sequence[np.ndarray] = (),
+    owners: np.ndarray | None = None,
+) -> list[tuple[QuantileArm, ...]]:
+    """Aggregate arrays as the warehouse would, but exactly: (control, variant) for each level.
+
+    `is_treated` and `features` are per user. `owners` gives each value's user, if not one each.
+    """
+    arms = []
+    for is_member in (~is_treated, is_treated):
+        members = np.flatnonzero(is_member)
+        rows = members if owners is None else np.flatnonzero(is_member[owners])
+        own = values.take(rows)
+        histogram = Histogram.from_values(own)
+        below = [own <= (histogram.threshold(p) if len(own) else 0) for p in levels]
+        counts = np.ones(len(own), dtype=bool)
+        if owners is not None:
+            totals = partial(np.bincount, owners.take(rows), minlength=len(is_treated))
+            counts, below = totals()[members], [totals(flags)[members] for flags in below]
+        moments = Moments.from_arrays(*below, counts, *(x.take(members) for x in features))
+        shared, with_data = range(len(levels), len(moments.mean)), int(np.count_nonzero(counts))
+        by_level = [moments.select([level, *shared]) for level in range(len(levels))]
+        arms.append([QuantileArm(histogram, selected, with_data) for selected in by_level])
+    return list(zip(*arms, strict=True))
+
+
+def observed_quantiles(pair: Sequence[QuantileArm], p: float) -> tuple[float, float]:
+    """(Control's, variant's), if both arms have the data for an interval."""
     if not all(arm.histogram.is_finite for arm in pair):
         raise NotEstimable("invalid_input", "a value is infinite or not a number")
     before, after = (arm.histogram.quantile(p) if arm.histogram.rows else None for arm in pair)
