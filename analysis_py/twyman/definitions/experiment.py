@@ -1,0 +1,117 @@
+"""An experiment's plan: who is compared, when, and on what."""
+
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from twyman.definitions.base import Strict
+from twyman.definitions.settings import (
+    MAX_COVARIATES,
+    MAX_DAYS,
+    MAX_SEGMENTS,
+    MAX_VARIANTS,
+    Positive,
+)
+from twyman.errors import did_you_mean
+
+
+def _iso_time(given: Any) -> Any:
+    # Pydantic would read 20260302 as seconds since 1970.
+    return given if isinstance(given, date) else datetime.fromisoformat(str(given))
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Instant = Annotated[datetime, BeforeValidator(_iso_time), AfterValidator(_in_utc)]
+Days = Annotated[float, Field(gt=0, le=MAX_DAYS)]
+Weights = Annotated[dict[str, Positive], Field(min_length=2, max_length=MAX_VARIANTS)]
+
+
+class Guardrail(Strict):
+    """The worst tolerable change. A bare number is relative."""
+
+    relative: float | None = Field(None, ge=0, description="As a share of control, such as 0.05.")
+    absolute: float | None = Field(None, ge=0, description="In the metric's own units.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def read_shorthand(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | Guardrail) else {"relative": given}
+
+    @model_validator(mode="after")
+    def require_one(self) -> Self:
+        if (self.relative is None) == (self.absolute is None):
+            raise ValueError("give either relative or absolute")
+        return self
+
+    @property
+    def margin(self) -> float:
+        return self.relative or self.absolute or 0.0
+
+
+class MetricSegment(Strict):
+    """Groups users by their own value of a metric."""
+
+    metric: str
+    edges: list[float] = Field(min_length=1, max_length=20, description="Each starts a group.")
+    period: Literal["before", "during"] = Field(
+        "before", description="Treatment can move users between `during` groups."
+    )
+    name: str | None = None
+
+
+class Trigger(Strict):
+    """Exposure starts at a user's first such row. A bare name is an event name."""
+
+    of: str = "observations"
+    event: str | None = None
+    where: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def read_shorthand(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | Trigger) else {"event": given}
+
+
+Segment = str | Annotated[list[str], Field(min_length=2)] | MetricSegment
+
+
+def segment_name(segment: Segment) -> str:
+    if isinstance(segment, MetricSegment):
+        return segment.name or f"{segment.metric} {segment.period}"
+    return segment if isinstance(segment, str) else " x ".join(segment)
+
+
+class Experiment(Strict):
+    description: str | None = None
+    start: Instant | None = Field(None, description="UTC unless it names an offset.")
+    days: Days | None = Field(None, description="The planned length; the end is exclusive.")
+    control: str
+    variants: Weights | Annotated[list[str], Field(min_length=2, max_length=MAX_VARIANTS)] = Field(
+        description="Planned weights by variant, or just the names if the split is unknown."
+    )
+    primary: str | None = Field(None, description="The one metric that decides.")
+    mde: Positive | None = Field(None, description="The smallest relative change worth detecting.")
+    planned_users: int | None = Field(None, gt=0, description="Tunes the confidence sequence.")
+    guardrails: dict[str, Guardrail] = {}
+    metrics: list[str] | None = Field(None, description="Default: all that the document defines.")
+    segments: list[Segment] = Field([], max_length=MAX_SEGMENTS)
+    covariates: list[str] = Field([], max_length=MAX_COVARIATES)
+    trigger: Trigger | None = None
+
+    @model_validator(mode="after")
+    def require_consistency(self) -> Self:
+        if self.control not in self.variants:
+            hint = did_you_mean(self.control, self.variants)
+            raise ValueError(f"control '{self.control}' is not a variant. {hint}")
+        if len(set(self.variants)) < len(self.variants):
+            raise ValueError("a variant is listed twice")
+        if (self.start is None) != (self.days is None):
+            raise ValueError("give both start and days")
+        names = ["all", *map(segment_name, self.segments)]
+        if len(set(names)) < len(names):
+            raise ValueError("each segment needs a name of its own, and 'all' is taken")
+        return self

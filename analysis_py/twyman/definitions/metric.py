@@ -1,0 +1,145 @@
+"""The metric types."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from twyman.definitions.base import Strict
+from twyman.definitions.settings import MAX_DAYS, Positive, Share
+
+Hours = Annotated[float, Field(gt=0, le=24 * MAX_DAYS)]
+
+
+class Cap(Strict):
+    """A ceiling on each user's value: `p99`, a number, or one of these keys."""
+
+    percentile: Share | None = Field(None, description="Of positive values, all variants pooled.")
+    value: Positive | None = Field(None, description="A fixed ceiling, after `scale`.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def read_shorthand(cls, given: Any) -> Any:
+        if isinstance(given, dict | Cap):
+            return given
+        text = str(given).lower()
+        if text.startswith("p"):
+            return {"percentile": float(text[1:]) / 100}
+        if 0 < float(text) < 1:
+            raise ValueError(f"write {{percentile: {text}}} or {{value: {text}}} to say which")
+        return {"value": text}
+
+    @model_validator(mode="after")
+    def require_one(self) -> Self:
+        if (self.percentile is None) == (self.value is None):
+            raise ValueError("give either percentile or value")
+        return self
+
+
+class BaseMetric(Strict):
+    description: str | None = None
+    better: Literal["higher", "lower"] = Field("higher", description="The good direction.")
+    scale: Positive = Field(1, description="Multiplies the metric, such as 1000 for 'per mille'.")
+
+
+class RowMetric(BaseMetric):
+    of: str = Field(description="observations, page_views, sessions, assignments or a fact table.")
+    where: str | None = Field(None, description="SQL that picks the rows.")
+    window_hours: Hours | None = Field(None, description="Count only this long after exposure.")
+
+
+class Sum(RowMetric):
+    type: Literal["sum"]
+    value: str = Field(description="A column, or SQL over the columns.")
+    cap: Cap | None = None
+
+
+class Count(RowMetric):
+    type: Literal["count"]
+    value: str | None = Field(None, description="Count only rows where this is not null or false.")
+    cap: Cap | None = None
+
+
+class Proportion(RowMetric):
+    type: Literal["proportion"]
+    value: str | None = Field(None, description="Only rows where this is true or non-zero count.")
+
+
+class Average(RowMetric):
+    type: Literal["average"]
+    value: str = Field(description="A column, or SQL over the columns. Nulls are skipped.")
+    decide_on: Literal["single", "double"] = "double"
+    cap: Cap | None = None
+
+
+class Ratio(BaseMetric):
+    type: Literal["ratio"]
+    numerator: str = Field(description="A sum, count or proportion metric.")
+    denominator: str = Field(description="A sum, count or proportion metric.")
+    cap: Cap | None = None
+
+
+class Quantile(RowMetric):
+    type: Literal["quantile"]
+    of: str = Field(description="A table, or a metric for the quantile of users' own values.")
+    value: str | None = Field(None, description="A column or SQL; only when `of` is a table.")
+    p: Share = Field(description="The level, such as 0.75.")
+
+
+class Retention(RowMetric):
+    type: Literal["retention"]
+    of: str = "observations"
+    after_hours: Hours = Field(description="Users count if they return at least this late.")
+    window_hours: Hours | None = Field(None, description="Default: 24 hours past after_hours.")
+
+    @property
+    def until_hours(self) -> float:
+        return self.window_hours or self.after_hours + 24
+
+    @model_validator(mode="after")
+    def require_room(self) -> Self:
+        if self.until_hours <= self.after_hours:
+            raise ValueError("window_hours counts from exposure, so it must exceed after_hours")
+        return self
+
+
+class Step(Strict):
+    """A funnel step: an event name, or a name with SQL that picks its rows."""
+
+    name: str
+    where: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def read_shorthand(cls, given: Any) -> Any:
+        return given if isinstance(given, dict | Step) else {"name": given}
+
+
+class Funnel(RowMetric):
+    type: Literal["funnel"]
+    of: str = "observations"
+    steps: list[Step] = Field(min_length=2, max_length=12)
+
+    @model_validator(mode="after")
+    def require_distinct_steps(self) -> Self:
+        if len({step.name for step in self.steps}) < len(self.steps):
+            raise ValueError("each step needs a name of its own")
+        return self
+
+
+class FollowedBy(RowMetric):
+    type: Literal["followed_by"]
+    of: str = "observations"
+    then_of: str | None = Field(None, description="The later event's table. Default: `of`.")
+    then_where: str | None = Field(None, description="SQL that picks the later events.")
+    within_minutes: Positive = Field(description="The longest wait, inclusive.")
+    pair: str | None = Field(
+        None, description="SQL over both events' columns, as earlier.x and later.x."
+    )
+    decide_on: Literal["single", "double"] = "single"
+
+
+UserTotal = Sum | Count | Proportion | Retention
+Metric = Annotated[
+    Sum | Count | Proportion | Average | Ratio | Quantile | Retention | Funnel | FollowedBy,
+    Field(discriminator="type"),
+]

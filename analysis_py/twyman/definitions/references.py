@@ -1,0 +1,92 @@
+"""Checks that every name in the definitions points at something suitable."""
+
+from twyman.definitions.document import ACTIVITY_TABLES, Definitions
+from twyman.definitions.experiment import Experiment, MetricSegment
+from twyman.definitions.metric import (
+    Average,
+    FollowedBy,
+    Funnel,
+    Metric,
+    Quantile,
+    Ratio,
+    Retention,
+    UserTotal,
+)
+from twyman.errors import InputError, did_you_mean
+
+
+def check_references(definitions: Definitions) -> None:
+    if "assignments" not in definitions.sources:
+        raise InputError("sources.assignments: is required. It says who got which variant.")
+    for name in ACTIVITY_TABLES:
+        if name in definitions.sources:
+            raise InputError(f"sources.{name}: Twyman builds that table. Choose another name.")
+    for name, metric in definitions.metrics.items():
+        _check_metric(definitions, name, metric)
+    for name, experiment in definitions.experiments.items():
+        _check_experiment(definitions, f"experiments.{name}", experiment)
+
+
+def _metric(definitions: Definitions, place: str, name: str) -> Metric:
+    known = definitions.known_metrics
+    if name not in known:
+        raise InputError(f"{place}: unknown metric '{name}'. {did_you_mean(name, known)}")
+    return known[name]
+
+
+def _check_table(definitions: Definitions, place: str, name: str, *, timed: bool) -> None:
+    if name == "events":
+        raise InputError(f"{place}: unknown table 'events'. Did you mean 'observations'?")
+    if name not in definitions.tables:
+        hint = did_you_mean(name, definitions.tables)
+        raise InputError(f"{place}: unknown table '{name}'. {hint}")
+    if timed and name == "assignments":
+        raise InputError(f"{place}: this needs rows with times, which assignments lacks.")
+
+
+def _check_per_user(definitions: Definitions, place: str, name: str) -> None:
+    if not isinstance(_metric(definitions, place, name), UserTotal | Average | Ratio):
+        raise InputError(f"{place}: '{name}' has no value per user. Name a sum, count or average.")
+
+
+def _check_metric(definitions: Definitions, name: str, metric: Metric) -> None:
+    place = f"metrics.{name}"
+    if isinstance(metric, Ratio):
+        for side, part in (("numerator", metric.numerator), ("denominator", metric.denominator)):
+            if not isinstance(_metric(definitions, f"{place}.{side}", part), UserTotal):
+                fault = "makes the ratio circular" if part == name else "is not a total per user"
+                raise InputError(
+                    f"{place}.{side}: '{part}' {fault}. Name a sum, count or proportion; "
+                    "a ratio of ratios could be circular."
+                )
+    elif isinstance(metric, Quantile) and metric.value is None:
+        if metric.of in definitions.tables and metric.of not in definitions.metrics:
+            raise InputError(f"{place}.value: is required, since '{metric.of}' is a table.")
+        _check_per_user(definitions, f"{place}.of", metric.of)
+        if metric.where or metric.window_hours:
+            raise InputError(f"{place}: put where and window_hours on '{metric.of}' instead.")
+    else:
+        timed = isinstance(metric, Funnel | FollowedBy | Retention) or bool(metric.window_hours)
+        _check_table(definitions, f"{place}.of", metric.of, timed=timed)
+    if isinstance(metric, FollowedBy) and metric.then_of:
+        _check_table(definitions, f"{place}.then_of", metric.then_of, timed=True)
+    if isinstance(metric, Funnel):
+        for step in metric.steps:
+            if f"{name}.{step.name}" in definitions.metrics:
+                raise InputError(f"metrics.{name}.{step.name}: the funnel uses that name too.")
+
+
+def _check_experiment(definitions: Definitions, place: str, experiment: Experiment) -> None:
+    keys = {"primary": "primary", "guardrail": "guardrails", "secondary": "metrics"}
+    roles = definitions.roles(experiment)
+    for name, role in roles.items():
+        _metric(definitions, f"{place}.{keys[role]}", name)
+    if not roles:
+        raise InputError(f"{place}: has no metrics. Give it a primary.")
+    for segment in experiment.segments:
+        if isinstance(segment, MetricSegment):
+            _check_per_user(definitions, f"{place}.segments", segment.metric)
+    if experiment.trigger:
+        _check_table(definitions, f"{place}.trigger.of", experiment.trigger.of, timed=True)
+    if experiment.start is None and ("events" in definitions.sources or definitions.fact_tables):
+        raise InputError(f"{place}.start: start and days are required when there are events.")

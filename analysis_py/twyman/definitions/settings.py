@@ -1,0 +1,67 @@
+"""Settings and limits, each with its one default."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from twyman.definitions.base import Strict
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+Positive = Annotated[float, Field(gt=0)]
+
+MAX_EXPERIMENTS = 2000
+MAX_METRICS = 500
+MAX_VARIANTS = 50
+MAX_SEGMENTS = 20
+MAX_SEGMENT_VALUES = 300
+MAX_COVARIATES = 12
+MAX_DAYS = 1100
+
+
+class PairedEvents(Strict):
+    """A server event and the client event that should accompany it."""
+
+    server: str = Field(description="The server's event name.")
+    client: str = Field(description="The client's event name.")
+    key: str = Field(description="The events column that both share, such as an order id.")
+    lateness_minutes: float = Field(60, ge=0, description="How late the client's may arrive.")
+
+
+class Prior(Strict):
+    """A normal prior on the relative lift."""
+
+    mean: float = Field(0, gt=-1)
+    std_dev: Positive
+
+
+class Settings(Strict):
+    session_gap_minutes: Positive = Field(30, description="A gap this long starts a session.")
+    successful_click_seconds: Positive = Field(
+        30, description="A click succeeds when the user does not come back within this time."
+    )
+    time_to_success_cap_seconds: Positive = Field(
+        1800, description="The largest value of a session's seconds_to_success."
+    )
+    page_view_event: str = Field("page_view", description="The event name of a page view.")
+    click_event: str = Field("click", description="The event name of a click.")
+    purchase_event: str = Field("purchase", description="The event whose value is revenue.")
+    query_event: str = Field("search", description="The event name of a query.")
+    pre_period_days: float = Field(
+        14, ge=0, le=MAX_DAYS, description="Days of history that reduce variance; 0 for none."
+    )
+    alpha: Share = Field(0.05, description="The false-positive rate of tests and intervals.")
+    power: Share = Field(0.8, description="The power at which an effect counts as detectable.")
+    prior: Prior | None = Field(None, description="For chance to win and expected loss.")
+    surprising_lift: Positive = Field(
+        0.2, description="A significant lift above this is too good to be true."
+    )
+    max_unreadable_share: float = Field(
+        0.01, ge=0, lt=1, description="A source with a larger share of bad rows stops the run."
+    )
+    paired_events: list[PairedEvents] = Field([], description="Reveal telemetry loss.")
+    expectations: str | None = Field(
+        None, description="A folder of your own Great Expectations suites."
+    )
+    retention_days: int | None = Field(
+        None, gt=0, description="Sources keep this many days; older experiments keep their results."
+    )
