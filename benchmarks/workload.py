@@ -32,7 +32,7 @@ VARIANTS = ("control", "treatment")
 
 PURCHASES = {"of": "observations", "where": "event_name = 'purchase'"}
 LOAD_TIME = {"of": "page_views", "value": "load_time_ms", "better": "lower"}
-METRICS = {
+METRICS: dict[str, dict[str, Any]] = {
     "revenue_per_user": {"type": "sum", **PURCHASES, "value": "value"},
     "orders_per_user": {"type": "count", **PURCHASES},
     "conversion": {"type": "proportion", **PURCHASES},

@@ -1,38 +1,43 @@
-"""The data behind the demo and behind `twyman init`."""
+"""The data behind the demo and behind `twyman init`.
+
+The files are small, so each shop has the kind of visitors that shows its story in few events,
+and each seed is one whose estimates land near the planted truth.
+"""
 
 from pathlib import Path
 
 from twyman.simulate.design import Experiment, Shop, Treatment
 from twyman.simulate.shop import simulate_shop
-from twyman.simulate.traffic import concatenate
+from twyman.simulate.traffic import Traffic, concatenate
 
-# Occasional visitors tell the most per event, which keeps the files small.
-SMALL_SHOP = Shop(visits_per_day=0.06, pages_per_visit=3.0, activity_spread=0.3)
+SIMILAR_DEVICES = Shop(visits_per_day=0.05, activity_spread=0.3, speed_spread=0.3)
+LONG_VISITS = Shop(visits_per_day=0.03, activity_spread=0.3, pages_per_visit=4.5)
+REGULARS = Shop(visits_per_day=0.5, activity_spread=0.3, pages_per_visit=2.5)
 
-FASTER_PAGES = Treatment(load_time=0.92, clicks=1.15)
-DEMO = {  # experiment: users, treatment, seed
-    "faster_pages": (3600, FASTER_PAGES, 0),
-    "new_tab": (5000, Treatment(new_tabs=1), 0),
-    "lossy_beacons": (1200, Treatment(lost_events={"click": 0.2}), 0),
-    "confusing_button": (3000, Treatment(clicks=2, half_life_days=1.5), 0),
+TREATMENTS = {
+    "faster_pages": Treatment(load_time=0.92, clicks=1.15),
+    "new_tab": Treatment(new_tabs=1),
+    "lossy_beacons": Treatment(lost_events={"click": 0.2}),
+    "confusing_button": Treatment(clicks=2.2, half_life_days=1.5),
 }
 
 
 def write_demo(folder: str | Path) -> None:
     """Writes events.parquet and assignments.parquet: four experiments, on separate users."""
-    concatenate(
-        simulate_shop(
-            users,
-            [Experiment(name, {"treatment": treatment})],
-            shop=SMALL_SHOP,
-            seed=seed,
-            id_prefix=f"{name[0]}-",
-        )
-        for name, (users, treatment, seed) in DEMO.items()
-    ).write(folder)
+    populations = [
+        _simulate("faster_pages", 3900, SIMILAR_DEVICES, seed=6, id_prefix="f-"),
+        _simulate("new_tab", 4000, LONG_VISITS, seed=2, id_prefix="n-"),
+        _simulate("lossy_beacons", 1200, Shop(), seed=0, id_prefix="l-"),
+        _simulate("confusing_button", 650, REGULARS, seed=6, id_prefix="c-"),
+    ]
+    concatenate(populations).write(folder)
 
 
 def write_sample(folder: str | Path) -> None:
     """Writes events.csv and assignments.csv: one healthy experiment, `faster_pages`."""
-    experiment = Experiment("faster_pages", {"treatment": FASTER_PAGES})
-    simulate_shop(2150, [experiment], shop=SMALL_SHOP).write(folder, "csv")
+    _simulate("faster_pages", 2300, SIMILAR_DEVICES, seed=3, id_prefix="").write(folder, "csv")
+
+
+def _simulate(name: str, users: int, shop: Shop, seed: int, id_prefix: str) -> Traffic:
+    experiment = Experiment(name, {"treatment": TREATMENTS[name]})
+    return simulate_shop(users, [experiment], shop=shop, seed=seed, id_prefix=id_prefix)

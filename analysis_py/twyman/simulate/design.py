@@ -14,6 +14,7 @@ class Shop:
     visits_per_day: float = 0.15
     pages_per_visit: float = 3.0
     activity_spread: float = 0.6  # log standard deviation of users' visit rates
+    speed_spread: float = 0.7  # the same, of their typical load times
     new_users: float = 0.2
     duplicates: float = 0.004
     # The server also logs each purchase, as `purchase_confirmed` with the same `order_id`.

@@ -70,7 +70,7 @@ def draw_population(rng: np.random.Generator, users: int, shop: Shop) -> Populat
         click_rate=np.minimum(np.where(is_mobile, 0.25, 0.47) * trait(0.3), 0.9),
         cart_rate=np.minimum(0.35 * trait(0.5), 0.8),
         typical_spend=40 * trait(0.5),
-        typical_load_ms=np.where(is_mobile, 1400, 900) * trait(0.7),
+        typical_load_ms=np.where(is_mobile, 1400, 900) * trait(shop.speed_spread),
         first_day=_busier_at_noon(np.where(is_new, luck * shop.days, wait)),
     )
 
