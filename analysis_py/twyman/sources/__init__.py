@@ -1,0 +1,15 @@
+"""The input boundary: each source definition becomes one typed SELECT."""
+
+from twyman.sources.context import explain_read_error
+from twyman.sources.exposure_events import resolve_sources
+from twyman.sources.schema import ColumnType, Kind
+from twyman.sources.stage import StagedSource, stage_source
+
+__all__ = [
+    "ColumnType",
+    "Kind",
+    "StagedSource",
+    "explain_read_error",
+    "resolve_sources",
+    "stage_source",
+]

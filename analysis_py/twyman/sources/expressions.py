@@ -1,0 +1,165 @@
+"""Evaluate picked columns, users' SQL and filters over a scan.
+
+A text file has no types, so an expression sees it in one of two ways: as written, which keeps
+the spelling of ids, or typed, which lets it calculate and compare.
+"""
+
+import re
+from dataclasses import dataclass
+
+from twyman.sources.context import FILE, FLAW, Context, Scan, brief
+from twyman.sources.engines import family
+from twyman.sources.mapping import Pick, Wish
+from twyman.sources.schema import fold
+from twyman.sources.spelling import Guess, guess_type, take_samples
+from twyman.sources.values import Conversion, as_text, convert
+from twyman.warehouse.base import QueryError
+
+_LITERAL = r"'(?:[^']|'')*'"
+_COMPARES = r"[<>]|(=|\bin\s*\()\s*-?[\d.]|\b(between|greatest|least)\b"
+_ID_NAME = r"(?i:(.*[ _])?(user|uu)?id)|.*[a-z]I[dD]"
+_SQL_TYPES = {"number": "double", "boolean": "boolean", "time": "timestamp", "json": "json"}
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A pick that compiles."""
+
+    pick: Pick
+    sql: str
+    type_name: str
+    needs_types: bool = False
+    is_untyped: bool = False
+
+
+def unreadable(context: Context, label: str, raw: str) -> str:
+    """SQL for the words that show a user a bad value."""
+    shown = f"left(cast({raw} as {context.engine.text}), 80)"
+    return f"concat({context.text(f'column {label}: ')}, '\"', {shown}, '\"')"
+
+
+class Scope:
+    """The source's columns as expressions see them."""
+
+    def __init__(self, context: Context, scan: Scan, wishes: list[Wish]) -> None:
+        self.context, self.scan = context, scan
+        picks = [pick for wish in wishes for pick in wish.options]
+        used = {column for pick in picks for column in self._columns_in(pick.sql)}
+        ids = {pick.column for pick in picks if pick.target in ("id", "text")}
+        labels = {context.quote(name): name for name in sorted(used & scan.untyped)}
+        samples = take_samples(context, scan.sql, labels)
+        self.samples = {sample.label: sample for sample in samples.values()}
+        stated = {fold(name): type_ for name, type_ in context.source.types.items()}
+        self.guesses: dict[str, Guess] = {}
+        for name, sample in self.samples.items():
+            is_id = name in ids or re.fullmatch(_ID_NAME, name)
+            self.guesses[name] = stated.get(fold(name)) or ("text" if is_id else guess_type(sample))
+
+    def bind(self, wish: Wish) -> Bound | None:
+        """The first of a wish's options that compiles."""
+        for pick in wish.options:
+            if pick.column:
+                type_name = self.scan.types[pick.column]
+                is_untyped = pick.column in self.scan.untyped
+                return Bound(pick, self.context.quote(pick.column), type_name, False, is_untyped)
+            try:
+                return self._bind_sql(pick)
+            except QueryError as error:
+                if wish.is_explicit:
+                    known = ", ".join(list(self.scan.types)[:20])
+                    message = f"this SQL does not compile. {brief(error)} Columns: {known}."
+                    raise self.context.error(pick.key, message) from error
+        return None
+
+    def select(self, outputs: dict[str, Bound], filters: list[Bound]) -> str:
+        """A SELECT of FILE, FLAW and the outputs, over the rows that pass the filters."""
+        conditions = {f"_twyman_keep{i}": bound for i, bound in enumerate(filters)}
+        everything = outputs | conditions
+        sql, flaws = self.scan.sql, []
+        for needs_types in (False, True):
+            layer = {a: b for a, b in everything.items() if b.needs_types == needs_types}
+            used = {column for b in layer.values() for column in self._columns_in(b.pick.sql)}
+            for column in sorted(used & set(self._retyped(needs_types))):
+                flaws.append(f"_twyman_flaw{len(flaws)}")
+                sql = self._retype(sql, column, flaws[-1])
+            if layer:
+                values = ", ".join(f"{bound.sql} as {alias}" for alias, bound in layer.items())
+                sql = f"select *, {values}\nfrom ({sql}) as t"
+        flaw = f"coalesce({', '.join([FLAW, *flaws])})" if flaws else FLAW
+        sql = f"select {', '.join([FILE, f'{flaw} as {FLAW}', *outputs])}\nfrom ({sql}) as t"
+        if not conditions:
+            return sql
+        # A row that the filter cannot judge is kept, to be reported.
+        keep = " and ".join(conditions)
+        if flaws:
+            keep = f"coalesce({keep}, {flaw} is not null)"
+        return f"{sql}\nwhere {keep}" + (f" or {FLAW} is not null" if self.scan.is_text else "")
+
+    def _columns_in(self, sql: str) -> set[str]:
+        tokens = re.findall(rf'{_LITERAL}|"((?:[^"]|"")+)"|(\w+)', sql)
+        words = {fold(quoted.replace('""', '"') or bare) for quoted, bare in tokens}
+        return {column for column in self.scan.types if fold(column) in words} if sql else set()
+
+    def _retyped(self, needs_types: bool) -> list[str]:
+        kinds = ("number", "boolean", "time", "empty") if needs_types else ("json",)
+        return [column for column, guess in self.guesses.items() if guess in kinds]
+
+    def _bind_sql(self, pick: Pick) -> Bound:
+        sql, used = f"({pick.sql}\n)", self._columns_in(pick.sql)
+        code = re.sub(rf"{_LITERAL}|->>?|<>", " ", pick.sql.lower())
+        is_text = pick.target in ("id", "text") or "concat" in code or "||" in code
+        order = [False, True] if is_text and not re.search(_COMPARES, code) else [True, False]
+        errors = []
+        for needs_types in order if used & set(self._retyped(True)) else [False]:
+            try:
+                type_name = self._type_of(sql, pick, needs_types)
+            except QueryError as error:
+                errors.append(error)
+                continue
+            is_untyped = bool(used & self.scan.untyped)
+            if family(self.context.engine, type_name) == "json":
+                sql, type_name = as_text(self.context, sql, type_name), self.context.engine.text
+            is_untyped &= family(self.context.engine, type_name) == "text"
+            return Bound(pick, sql, type_name, needs_types, is_untyped)
+        raise errors[0]
+
+    def _type_of(self, sql: str, pick: Pick, needs_types: bool) -> str:
+        rows = self.scan.sql
+        if columns := self._retyped(False) + (self._retyped(True) if needs_types else []):
+            types = {c: _SQL_TYPES.get(self.guesses[c]) for c in columns}
+            blanks = [
+                f"{f'cast(null as {type_})' if type_ else 'null'} as {self.context.quote(column)}"
+                for column, type_ in types.items()
+            ]
+            rows = f"select * replace ({', '.join(blanks)}) from ({rows})"
+        condition = "true" if pick.key.startswith("columns.") else sql
+        # Selecting FILE beside it rejects aggregates.
+        query = f"select {sql} as x, {FILE} from ({rows}) as t where {condition}"
+        return self.context.warehouse.columns(query)["x"]
+
+    def _retype(self, rows: str, column: str, flaw: str) -> str:
+        context, guess, raw = self.context, self.guesses[column], f"{flaw}_raw"
+        if guess == "empty":
+            conversion = Conversion("null", "false")
+        elif guess == "json":
+            conversion = Conversion(f"try_cast({raw} as json)", f"{raw} is not null")
+        else:
+            conversion = convert(
+                context,
+                raw,
+                "varchar",
+                guess,
+                label=column,
+                is_untyped=True,
+                sample=self.samples[column],
+                separators=self.scan.separators,
+            )
+        value, name = conversion.sql, context.quote(column)
+        if guess == "time" and context.source.timezone != "UTC":
+            # Back on the source's clock, since the expression's result is read on that clock.
+            value = f"timezone({context.text(context.source.timezone)}, timezone('UTC', {value}))"
+        problem = f"case when {conversion.failed(name)} then {unreadable(context, column, raw)} end"
+        rows = (
+            f"select * replace ({value} as {name}) from (select *, {name} as {raw} from ({rows}))"
+        )
+        return f"select *, {problem} as {flaw}\nfrom ({rows})"
