@@ -130,7 +130,9 @@ def quantile_effect(
     if estimator == "calibrated":
         owners = None if users is None else _positions(users, len(values), len(is_treated))
         features = step_features(columns, with_linear=users is not None)
-        by_level = quantiles.quantile_arms(values, is_treated, levels, features, owners)
+        by_level = quantiles.quantile_arms(
+            values, (~is_treated, is_treated), levels, features, owners
+        )
         estimates = [
             partial(quantiles.quantile_effect, arms, level)
             for arms, level in zip(by_level, levels, strict=True)
@@ -155,17 +157,20 @@ def _result(adjusted: Callable[[], Effect], plain: Callable[[], Effect], z: floa
         known = gap.control_value, gap.variant_value, gap.effect, gap.lift
         return Result(gap.status, *known, message=gap.message)
     is_comparable = 0 < plain_error < np.inf and effect.std_error < np.inf
+    interval, lifts = effect.interval(z=z), effect.lift_interval(z=z)
     return Result(
-        "ok",
-        effect.control_value,
-        effect.variant_value,
-        effect.effect,
-        effect.lift,
-        effect.std_error,
-        *effect.interval(z=z),
-        effect.p_value,
-        *(effect.lift_interval(z=z) or (None, None)),
-        1 - (effect.std_error / plain_error) ** 2 if is_comparable else None,
+        status="ok",
+        control_value=effect.control_value,
+        variant_value=effect.variant_value,
+        effect=effect.effect,
+        lift=effect.lift,
+        std_error=effect.std_error,
+        ci_low=interval.low,
+        ci_high=interval.high,
+        p_value=effect.p_value,
+        lift_low=lifts.low if lifts else None,
+        lift_high=lifts.high if lifts else None,
+        variance_reduction=1 - (effect.std_error / plain_error) ** 2 if is_comparable else None,
     )
 
 

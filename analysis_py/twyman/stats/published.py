@@ -22,7 +22,7 @@ def published_quantile_effect(
     y: np.ndarray, is_treated: np.ndarray, p: float, features: Sequence[np.ndarray]
 ) -> Effect:
     """Distribution regression, with the interval from its stacked moment conditions."""
-    (arms,) = quantile_arms(y, is_treated, [p], features)
+    (arms,) = quantile_arms(y, (~is_treated, is_treated), [p], features)
     observed = observed_quantiles(arms, p)
     kept = select_features([arm.moments for arm in arms], outcomes=2)
     everyone = Moments.pooled([arm.moments for arm in arms])

@@ -108,25 +108,27 @@ def quantile_effect(
 
 def quantile_arms(
     values: np.ndarray,
-    is_treated: np.ndarray,
+    memberships: Sequence[np.ndarray],
     levels: Sequence[float],
     features: Sequence[np.ndarray] = (),
     owners: np.ndarray | None = None,
 ) -> list[tuple[QuantileArm, ...]]:
-    """Aggregate arrays as the warehouse would, but exactly: (control, variant) for each level.
+    """Aggregate arrays as the warehouse would, but exactly: the arms, for each level.
 
-    `is_treated` and `features` are per user. `owners` gives each value's user, if not one each.
+    `memberships`, one mask an arm, and `features` are per user. `owners` gives each value's user,
+    unless users have one value each.
     """
     arms = []
-    for is_member in (~is_treated, is_treated):
+    for is_member in memberships:
         members = np.flatnonzero(is_member)
         rows = members if owners is None else np.flatnonzero(is_member[owners])
         own = values.take(rows)
         histogram = Histogram.from_values(own)
-        below = [own <= (histogram.threshold(p) if len(own) else 0) for p in levels]
-        counts = np.ones(len(own), dtype=bool)
+        thresholds = [histogram.threshold(p) if len(own) else 0.0 for p in levels]
+        below: list[np.ndarray] = [own <= threshold for threshold in thresholds]
+        counts: np.ndarray = np.ones(len(own), dtype=bool)
         if owners is not None:
-            totals = partial(np.bincount, owners.take(rows), minlength=len(is_treated))
+            totals = partial(np.bincount, owners.take(rows), minlength=len(is_member))
             counts, below = totals()[members], [totals(flags)[members] for flags in below]
         moments = Moments.from_arrays(*below, counts, *(x.take(members) for x in features))
         shared, with_data = range(len(levels), len(moments.mean)), int(np.count_nonzero(counts))

@@ -17,24 +17,40 @@ _LARGEST_Z = 37.0
 
 @dataclass(frozen=True)
 class Wald:
-    """Estimate ± critical value × standard error; the lift's on the log scale where it can be."""
+    """Estimate ± multiplier × standard error, for the difference between two arms' estimates."""
 
-    effect: float
-    std_error: float
-    relative: float
-    relative_std_error: float
-    is_log: bool
+    control: float
+    variant: float
+    control_variance: float
+    variant_variance: float
+    covariance: float
     degrees_of_freedom: float
     skew: float
 
+    @property
+    def effect(self) -> float:
+        return self.variant - self.control
+
+    @property
+    def std_error(self) -> float:
+        return math.sqrt(self._variance_at(1.0))
+
+    @property
+    def lift_std_error(self) -> float:
+        """By the delta method, for a control other than zero."""
+        variance = self._variance_at(self.variant / self.control)
+        # A variant of all zeros would otherwise claim a lift of exactly -100%.
+        is_degenerate = variance <= 1e-12 * self._variance_at(1.0)
+        return (self.std_error if is_degenerate else math.sqrt(variance)) / abs(self.control)
+
     def interval(self, z: float) -> Interval:
-        return self._around(self.effect, self.std_error, z)
+        return Interval(*(self.effect - c * self.std_error for c in self._multipliers(z)))
 
     def lift_interval(self, z: float) -> Interval:
-        bounds = self._around(self.relative, self.relative_std_error, z)
-        if not self.is_log:
-            return bounds
-        return Interval(*(math.expm1(end) if end < 700 else math.inf for end in bounds))
+        if self.control > 0 and self.variant > 0:
+            return Interval(*(self._ratio_bound(c) - 1 for c in self._multipliers(z)))
+        lift = self.effect / abs(self.control)
+        return Interval(*(lift - c * self.lift_std_error for c in self._multipliers(z)))
 
     def z_score(self) -> float:
         ratio = self.effect / self.std_error
@@ -49,13 +65,30 @@ class Wald:
     def uncorrected_z_score(self) -> float:
         return self._as_normal(self.effect / self.std_error)
 
-    def _around(self, centre: float, std_error: float, z: float) -> Interval:
+    def _variance_at(self, ratio: float) -> float:
+        """That of variant - ratio × control."""
+        return self.variant_variance + ratio * (ratio * self.control_variance - 2 * self.covariance)
+
+    def _ratio_bound(self, multiplier: float) -> float:
+        """The r at which variant - r × control is `multiplier` standard errors from 0 (Fieller).
+
+        Unlike an interval on the log scale, this keeps its level under the skew correction, and
+        leaves out no change exactly when the effect's interval does.
+        """
+        v0 = self.control_variance * (multiplier / self.control) ** 2
+        v1 = self.variant_variance * (multiplier / self.variant) ** 2
+        shared = self.covariance * multiplier**2 / (self.control * self.variant)
+        root = 1 - shared + math.sqrt(max(v0 + v1 - 2 * shared - v0 * v1 + shared**2, 0.0))
+        if multiplier > 0:
+            return self.variant / self.control * (1 - v1) / root if v1 < 1 else 0.0
+        return self.variant / self.control * root / (1 - v0) if v0 < 1 else math.inf
+
+    def _multipliers(self, z: float) -> tuple[float, float]:
+        """How many standard errors the lower end, and the upper, lie below the estimate."""
         t = z
         if math.isfinite(self.degrees_of_freedom):
             t = -float(stdtrit(self.degrees_of_freedom, ndtr(-min(z, _LARGEST_Z))))
-        return Interval(
-            centre - self._multiplier(t) * std_error, centre - self._multiplier(-t) * std_error
-        )
+        return self._multiplier(t), self._multiplier(-t)
 
     def _as_normal(self, t: float) -> float:
         """The normal score with the tail area that `t` has under Student's distribution."""
@@ -89,37 +122,19 @@ def wald_effect(
     """Compare (control, variant) estimates whose difference has a positive variance."""
     control, variant = adjusted
     (control_variance, shared), (_, variant_variance) = covariance.tolist()
-    variance = control_variance + variant_variance - 2 * shared
-    std_error = math.sqrt(variance)
-    lift, log_lift = relative_change(control, variant), log_change(control, variant)
-
-    lift_error = log_error = None
-    if lift is not None:
-        ratio = variant / control
-        scaled = variant_variance + ratio**2 * control_variance - 2 * ratio * shared
-        # A variant of all zeros would otherwise claim a lift of exactly -100%.
-        lift_error = math.sqrt(scaled if scaled > 1e-12 * variance else variance) / abs(control)
-        log_error = None if log_lift is None else lift_error / ratio
-
-    relative, relative_error = (lift, lift_error) if log_lift is None else (log_lift, log_error)
-    uncertainty = Wald(
-        variant - control,
-        std_error,
-        relative or 0.0,
-        relative_error or 0.0,
-        log_lift is not None,
-        degrees_of_freedom,
-        skew,
+    wald = Wald(
+        control, variant, control_variance, variant_variance, shared, degrees_of_freedom, skew
     )
+    lift, log_lift = relative_change(control, variant), log_change(control, variant)
     return Effect(
         *observed,
-        variant - control,
-        std_error,
-        lift,
-        lift_error,
-        log_lift,
-        log_error,
-        uncertainty,
-        kept_features,
-        dropped_features,
+        effect=wald.effect,
+        std_error=wald.std_error,
+        lift=lift,
+        lift_std_error=None if lift is None else wald.lift_std_error,
+        log_lift=log_lift,
+        log_lift_std_error=None if log_lift is None else wald.lift_std_error * control / variant,
+        uncertainty=wald,
+        kept_features=kept_features,
+        dropped_features=dropped_features,
     )

@@ -1,0 +1,96 @@
+"""Ways to run a sample through Twyman's estimators, and others to compare them with."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from benchmarks.calibration.designs import Sample
+from twyman.stats.effect import Effect
+from twyman.stats.histogram import Histogram
+from twyman.stats.means import mean_effect
+from twyman.stats.moments import Moments
+from twyman.stats.quantiles import QuantileArm, quantile_arms, quantile_effect
+
+FINE_BINS = 2048
+
+
+def estimator(sample: Sample, p: float | None, binned: bool = False) -> Callable[..., Effect]:
+    """Aggregate once. Call the result for the default estimate, or with `adjust=False`."""
+    memberships = [sample.arm == arm for arm in range(max(sample.arm.max(), 1) + 1)]
+    if p is not None and binned:
+        return partial(quantile_effect, [binned_arm(sample, mask, p) for mask in memberships], p)
+    if p is not None:
+        (arms,) = quantile_arms(sample.y, memberships, [p], sample.features, sample.owners)
+        return partial(quantile_effect, arms, p)
+    outcomes = [sample.y] if sample.denominator is None else [sample.y, sample.denominator]
+    moments = [
+        Moments.from_arrays(*(v[members] for v in outcomes + sample.features), third=len(outcomes))
+        for members in map(np.flatnonzero, memberships)
+    ]
+    is_ratio = sample.denominator is not None
+    return partial(mean_effect, moments, ratio=is_ratio, binary_denominator=sample.is_double)
+
+
+def binned_arm(sample: Sample, is_member: np.ndarray, p: float) -> QuantileArm:
+    """The aggregates as a warehouse supplies them: 2% bins, split finely near the quantile."""
+    values, owners = _rows_of(sample, is_member)
+    members, ordered = np.flatnonzero(is_member), np.sort(values)
+    rows = np.bincount(owners, minlength=len(is_member))[members]
+
+    with np.errstate(divide="ignore"):
+        coarse = np.ceil(np.log(np.abs(ordered)) / np.log(1.02))
+    is_new = (coarse[1:] != coarse[:-1]) | (np.sign(ordered[1:]) != np.sign(ordered[:-1]))
+    bins = _histogram(ordered, is_new)
+    reach = 6 * np.sqrt(p * (1 - p) * (rows @ rows)) / rows.sum()
+    first, last = bins.maximums.searchsorted(bins.quantiles(np.array([p - reach, p + reach])))
+    low, high = bins.minimums[first], bins.maximums[last]
+    fine = np.floor((np.clip(ordered, low, high) - low) / ((high - low) or 1) * FINE_BINS)
+    histogram = _histogram(ordered, is_new | (fine[1:] != fine[:-1]))
+
+    below = np.bincount(owners, values <= histogram.threshold(p), len(is_member))[members]
+    moments = Moments.from_arrays(below, rows, *(x[members] for x in sample.features))
+    return QuantileArm(histogram, moments, np.count_nonzero(rows))
+
+
+def fully_weighted_effect(sample: Sample, p: float) -> float:
+    """Calibration weights on every row, which the one-step form approximates."""
+    x = np.array(sample.features, dtype=float)
+    x -= x.mean(axis=1, keepdims=True)
+    quantiles = []
+    for is_member in (sample.arm == 0, sample.arm == 1):
+        own = x.compress(is_member, axis=1)
+        centre = own.mean(axis=1)
+        own -= centre[:, None]
+        weights = np.zeros(len(is_member))
+        weights[is_member] = 1 / own.shape[1] - np.linalg.lstsq(own @ own.T, centre)[0] @ own
+        values, owners = _rows_of(sample, is_member)
+        order = np.argsort(values)
+        values, curve = values[order], np.cumsum(weights[owners[order]])
+        ends_tie = np.append(values[1:] > values[:-1], True)
+        quantiles.append(values[np.argmax(ends_tie & (curve / curve[-1] >= p - 1e-10))])
+    return float(quantiles[1] - quantiles[0])
+
+
+def quantile_regression_effect(y: np.ndarray, arm: np.ndarray, x: np.ndarray, p: float) -> float:
+    """The arm's coefficient, by Newton's method on a check loss whose corner is barely rounded."""
+    design = np.array([np.ones(len(y)), arm, x])
+    coefficients = np.linalg.solve(design @ design.T, design @ y)
+    coefficients[0] += np.quantile(y - coefficients @ design, p)
+    for width in (0.2, 0.1, 0.05, 0.02, 0.01, 0.01):
+        below = expit((coefficients @ design - y) / width)
+        curvature = (design * (below * (1 - below) / width)) @ design.T
+        coefficients += np.linalg.solve(curvature, design @ (p - below))
+    return float(coefficients[1])
+
+
+def _rows_of(sample: Sample, is_member: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    owners = np.arange(len(sample.y)) if sample.owners is None else sample.owners
+    rows = np.flatnonzero(is_member[owners])
+    return sample.y[rows], owners[rows]
+
+
+def _histogram(ordered: np.ndarray, starts_bin: np.ndarray) -> Histogram:
+    edges = np.flatnonzero(np.concatenate([[True], starts_bin, [True]]))
+    return Histogram(np.diff(edges), ordered[edges[:-1]], ordered[edges[1:] - 1])
