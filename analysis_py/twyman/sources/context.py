@@ -1,6 +1,6 @@
 """What every step of staging shares: the definition, the engine and the place for errors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from twyman.definitions.source import Source
@@ -21,7 +21,7 @@ class Scan:
     types: dict[str, str]
     untyped: frozenset[str] = frozenset()  # text only because the format has no types
     repeated: frozenset[str] = frozenset()  # headers that stand twice, and so were numbered
-    separators: frozenset[str] = field(default_factory=frozenset)
+    separators: frozenset[str] = frozenset()
     is_text: bool = False
 
 

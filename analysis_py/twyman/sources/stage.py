@@ -1,7 +1,7 @@
 """Assemble a source's SELECT: scan it, pick its columns, convert them and flag bad rows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twyman.definitions.source import Source
@@ -12,7 +12,7 @@ from twyman.sources.files import scan_files
 from twyman.sources.mapping import expected_names, plan_columns, plan_filters, require_columns
 from twyman.sources.presets import load_preset
 from twyman.sources.schema import REQUIRED, ColumnType, Kind, Target
-from twyman.sources.spelling import Sample, guess_type, take_samples
+from twyman.sources.spelling import CODE, Sample, guess_type, take_samples
 from twyman.sources.values import Conversion, convert
 from twyman.warehouse.base import QueryError, Warehouse
 
@@ -157,6 +157,10 @@ def _output(
         sample=sample,
         separators=scan.separators,
     )
+    if sample and target == "number" and bound.pick.target is None:
+        # A code such as 007 that the sample missed must not merge with 7.
+        guarded = f"case when not {context.matches(raw, CODE)} then {conversion.sql} end"
+        conversion = replace(conversion, sql=guarded)
     return _Output(raw, label, _TYPE_OF_TARGET[target], conversion)
 
 
@@ -178,7 +182,8 @@ def _select(context: Context, kind: Kind, rows: str, outputs: dict[str, _Output]
     values = [f"{output.conversion.sql} as {output.value}" for output in outputs.values()]
     named = [f"{output.value} as {context.quote(ours)}" for ours, output in outputs.items()]
     named += [f"case {problem} end as _problem", f"case {detail} end as _problem_detail"]
-    return f"select\n{_listed(named)}\nfrom (select\n{_listed(['*', *values])}\nfrom ({rows}) as t) as t"
+    converted = f"select\n{_listed(['*', *values])}\nfrom ({rows}) as t"
+    return f"select\n{_listed(named)}\nfrom ({converted}) as t"
 
 
 def _listed(items: list[str]) -> str:

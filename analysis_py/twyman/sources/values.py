@@ -116,7 +116,8 @@ def _finite(context: Context, x: str) -> str:
 
 def _whole(x: str) -> str:
     # Nested, because an engine may floor a NaN before it has compared it.
-    return f"case when abs({x}) < 9e18 then case when {x} = floor({x}) then cast({x} as bigint) end end"
+    whole = f"case when {x} = floor({x}) then cast({x} as bigint) end"
+    return f"case when abs({x}) < 9e18 then {whole} end"
 
 
 def _parse_boolean(context: Context, x: str) -> str:

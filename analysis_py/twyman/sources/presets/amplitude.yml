@@ -9,10 +9,6 @@ columns:
     - sql: case event_type when '[Amplitude] Page Viewed' then 'page_view' else event_type end
   page_url: ["event_properties.[Amplitude] Page Location"]
   value: [event_properties.$revenue]
-  # Properties of Amplitude Experiment's exposure event, as exported and as sent.
-  experiment_id:
-    - sql: coalesce(event_properties ->> '$."[Experiment] Flag Key"', event_properties ->> 'flag_key')
-      if_has: event_properties
-  variant:
-    - sql: coalesce(event_properties ->> '$."[Experiment] Variant"', event_properties ->> 'variant')
-      if_has: event_properties
+  # Properties of the [Experiment] Exposure event.
+  experiment_id: ["event_properties.[Experiment] Flag Key"]
+  variant: ["event_properties.[Experiment] Variant"]

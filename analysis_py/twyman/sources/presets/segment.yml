@@ -8,13 +8,15 @@ columns:
   event_name:
     - {sql: "case type when 'page' then 'page_view' else coalesce(event, type) end", if_has: message_id}
     - {sql: "case type when 'page' then 'page_view' else type end", if_has: message_id}
+    - sql: coalesce(event, case when path is not null then 'page_view' end)
+      if_has: path
     - event
     - {sql: "'page_view'", if_has: path}
-  page_url: [url, context_page_url, context.page.url, properties.url]
+  page_url: [context_page_url, url, context.page.url, properties.url]
   value: [revenue, properties.revenue]
   # Properties of the Experiment Viewed event.
   experiment_id: [experiment_id, properties.experiment_id]
-  variant: [variation_name, properties.variation_name]
+  variant: [variation_name, variation_id, properties.variation_name]
   page_view_id: []
   stream_id: []
   sequence_number: []

@@ -15,9 +15,11 @@ columns:
   page_url: [page_url]
   page_view_id:
     - page_view_id
-    - sql: to_json(contexts_com_snowplowanalytics_snowplow_web_page_1) ->> '$[0].id'
+    - sql: >-
+        json_extract_string(to_json(contexts_com_snowplowanalytics_snowplow_web_page_1), '$[0].id')
       if_has: contexts_com_snowplowanalytics_snowplow_web_page_1
-    - sql: to_json(contexts_com_snowplowanalytics_snowplow_web_page_1_0_0) ->> '$[0].id'
+    - sql: >-
+        json_extract_string(to_json(contexts_com_snowplowanalytics_snowplow_web_page_1_0_0), '$[0].id')
       if_has: contexts_com_snowplowanalytics_snowplow_web_page_1_0_0
     - sql: >-
         list_filter(json_extract(contexts, '$.data[*]'),
