@@ -44,7 +44,7 @@ class Histogram:
 
     @property
     def is_finite(self) -> bool:
-        return self.rows == 0 or math.isfinite(self.minimums[0] + self.maximums[-1])
+        return all(map(math.isfinite, [*self.minimums[:1], *self.maximums[-1:]]))
 
     def quantile(self, level: float) -> float:
         """The smallest value with at least that share of rows at or under it."""
