@@ -1,5 +1,6 @@
 """What every step of staging shares: the definition, the engine and the place for errors."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from twyman.warehouse.base import QueryError, Warehouse
 # Two columns that travel beside the source's own: a row's origin, and why its line is broken.
 FILE = "_twyman_file"
 FLAW = "_twyman_flaw"
+_ASIDES = r"\n\s*(?:LINE \d|Possible|Candidate|== SQL|file = |Expected Number)|Parse errors cannot"
 
 
 @dataclass(frozen=True)
@@ -82,9 +84,5 @@ WRONG_ENCODING = (
 
 def brief(error: Exception) -> str:
     """An engine's message without its echo of our SQL and its advice on its own options."""
-    kept = []
-    for line in str(error).splitlines():
-        if line.strip().startswith(("LINE ", "Possible", "Candidate", "== SQL", "file = ")):
-            break
-        kept.append(line.strip()[:200])
-    return " ".join(filter(None, kept[:6]))
+    cause = re.split(_ASIDES, str(error))[0]
+    return " ".join(line.strip()[:200] for line in cause.splitlines()[:6] if line.strip())

@@ -3,20 +3,22 @@
 import codecs
 import csv
 import io
-import mmap
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from statistics import mode
+from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 
 from twyman.sources.context import FILE, FLAW, WRONG_ENCODING, Context
 from twyman.sources.schema import fold, squeeze
 
-_HEAD_BYTES = 1 << 17
+COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 _HEAD_ROWS = 60
 # Fields read past the header's width, so that a long line is flagged instead of failing the scan.
 _SPARE_FIELDS = 8
@@ -30,7 +32,6 @@ class Layout:
     skip: int
     header: tuple[str, ...]
     quote: str = '"'
-    has_mixed_line_ends: bool = False
 
     @property
     def repeated(self) -> set[str]:
@@ -49,9 +50,13 @@ class Layout:
         return names
 
 
-def read_head(file: Path, compression: str | None) -> bytes:
-    with pa.input_stream(str(file), compression=compression) as stream:
-        return bytes(stream.read(_HEAD_BYTES))
+@contextmanager
+def open_bytes(context: Context, file: Path) -> Iterator[BinaryIO]:
+    try:
+        with pa.input_stream(str(file), COMPRESSIONS.get(file.suffix.lower())) as stream:
+            yield stream
+    except OSError as error:
+        raise context.error("path", f"cannot read {file}: {error}") from error
 
 
 def find_layout(
@@ -85,8 +90,7 @@ def find_layout(
     header, body = rows[index], [row for row in rows[index + 1 :] if any(row)]
     if body and all(len(row) == len(header) + 1 and not row[-1] for row in body):
         header = [*header, ""]  # every line but the header ends with a separator
-    endings = {line[len(line.rstrip("\r\n")) :] for line in lines[:-1]} - {""}
-    return Layout(separator, above + index + 1, tuple(header), '"', len(endings) > 1)
+    return Layout(separator, above + index + 1, tuple(header))
 
 
 def _count_known(row: list[str], known: set[str]) -> int:
@@ -98,7 +102,11 @@ def _header_index(rows: list[list[str]], known: set[str]) -> int:
     counts = [_count_known(row, known) for row in rows]
     filled = [sum(map(bool, row)) for row in rows]
     usual = mode(count for count in reversed(filled) if count)
-    first_wide = next(i for i, count in enumerate(filled) if count > usual / 2)
+    # A data frame's index leaves the header's first cell blank.
+    wide = (
+        count and count + (not row[0]) > usual / 2 for count, row in zip(filled, rows, strict=True)
+    )
+    first_wide = next(i for i, is_wide in enumerate(wide) if is_wide)
     best = counts.index(max(counts))
     # One name alone may be a value, such as a variant that is called "variant".
     return best if counts[best] > 1 else first_wide
@@ -106,20 +114,45 @@ def _header_index(rows: list[list[str]], known: set[str]) -> int:
 
 def reader_options(context: Context, layout: Layout, files: list[Path]) -> str:
     fields = ", ".join(f"_{i}: 'varchar'" for i in range(len(layout.header) + _SPARE_FIELDS))
-    # No text is null here, so that a null can only mean a missing field.
+    quoted, mixed = zip(*(_survey(context, layout, file) for file in files), strict=True)
+    # No text is null here, so that a null can only mean a missing field. DuckDB cannot pad short
+    # lines in parallel once a quoted value spans lines, nor mix line ends in strict mode.
     return (
         f"auto_detect = false, header = false, skip = {layout.skip}, "
         f"delim = {context.text(layout.separator)}, quote = '{layout.quote}', "
         f"escape = '{layout.quote}', encoding = '{context.source.encoding}', "
-        f"strict_mode = {not layout.has_mixed_line_ends}, null_padding = true, nullstr = chr(1), "
-        f"parallel = {not any(map(_may_quote_line_breaks, files))}, columns = {{{fields}}}"
+        f"null_padding = true, nullstr = chr(1), parallel = {not any(quoted)}, "
+        f"strict_mode = {not any(mixed)}, columns = {{{fields}}}"
     )
 
 
-def _may_quote_line_breaks(file: Path) -> bool:
-    """DuckDB cannot pad short lines in parallel once a quoted value spans lines."""
-    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        return data.find(b'"') >= 0
+def _survey(context: Context, layout: Layout, file: Path) -> tuple[bool, bool]:
+    """Whether a file has quotes, and whether it mixes line ends."""
+    quotes = returns = feeds = 0
+    with open_bytes(context, file) as stream:
+        while block := stream.read(1 << 20):
+            data = np.frombuffer(block, np.uint8)
+            quotes += int(np.count_nonzero(data == ord('"'))) if layout.quote else 0
+            returns += int(np.count_nonzero(data == ord("\r")))
+            feeds += int(np.count_nonzero(data == ord("\n")))
+    is_mixed = 0 < min(returns, feeds) < max(returns, feeds)
+    if quotes % 2 or (quotes and is_mixed):
+        _require_closed_quotes(context, layout, file)
+    return quotes > 0, is_mixed
+
+
+def _require_closed_quotes(context: Context, layout: Layout, file: Path) -> None:
+    """DuckDB's serial reader drops every line after an open quote, and says nothing."""
+    with open_bytes(context, file) as stream:
+        lines = io.TextIOWrapper(stream, context.source.encoding, "replace", newline="")
+        rows = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
+        last_good = 0
+        try:
+            for _ in rows:
+                last_good = rows.line_num
+        except csv.Error as error:
+            message = f"line {last_good + 1} of {file} has a quote that is not closed."
+            raise context.error("path", message) from error
 
 
 def select(context: Context, layout: Layout, reader: str, partitions: list[str]) -> str:
@@ -127,9 +160,7 @@ def select(context: Context, layout: Layout, reader: str, partitions: list[str])
     width, separator = len(layout.header), context.text(layout.separator)
     named = max(i for i, name in enumerate(layout.header) if name or i == 0)
     fields = [f"_{i}" for i in range(width + _SPARE_FIELDS)]
-    cells = [
-        f"nullif(trim(_{i}), '') as {context.quote(name)}" for i, name in enumerate(layout.names)
-    ]
+    cells = [f"{tidy(f'_{i}')} as {context.quote(name)}" for i, name in enumerate(layout.names)]
     line = f"concat_ws({separator}, {', '.join(fields)})"
     flaw = (
         f"case when _{named} is null or _{width} is not null then "
@@ -138,3 +169,9 @@ def select(context: Context, layout: Layout, reader: str, partitions: list[str])
     outputs = [*cells, *map(context.quote, partitions), FILE, f"{flaw} as {FLAW}"]
     is_filled = f"case when _0 > '!' then true else trim(concat({', '.join(fields)})) <> '' end"
     return f"select {', '.join(outputs)}\nfrom {reader}\nwhere {is_filled}"
+
+
+def tidy(cell: str) -> str:
+    """A cell without spaces around it, or null if blank. Trimming is slow, so it is done last."""
+    is_padded = f"{cell} like ' %' or {cell} like '% '"
+    return f"case when {is_padded} then nullif(trim({cell}), '') else nullif({cell}, '') end"

@@ -75,7 +75,8 @@ class Scope:
         """A SELECT of FILE, FLAW and the outputs, over the rows that pass the filters."""
         conditions = {f"_twyman_keep{i}": bound for i, bound in enumerate(filters)}
         everything = outputs | conditions
-        sql, flaws = self.scan.sql, []
+        sql = self.scan.sql
+        flaws: list[str] = []
         for needs_types in (False, True):
             layer = {a: b for a, b in everything.items() if b.needs_types == needs_types}
             used = {column for b in layer.values() for column in self._columns_in(b.pick.sql)}
@@ -132,9 +133,9 @@ class Scope:
                 for column, type_ in types.items()
             ]
             rows = f"select * replace ({', '.join(blanks)}) from ({rows})"
-        condition = "true" if pick.key.startswith("columns.") else sql
-        # Selecting FILE beside it rejects aggregates.
-        query = f"select {sql} as x, {FILE} from ({rows}) as t where {condition}"
+        # A WHERE clause takes only what one row can answer, so it rejects aggregates.
+        condition = f"{sql} is null" if pick.key.startswith("columns.") else sql
+        query = f"select {sql} as x from ({rows}) as t where {condition}"
         return self.context.warehouse.columns(query)["x"]
 
     def _retype(self, rows: str, column: str, flaw: str) -> str:

@@ -14,7 +14,7 @@ from twyman.sources.schema import fold
 from twyman.sources.values import as_text
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".pq", ""}
-_COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
+_HEAD_BYTES = 100_000
 
 
 def scan_files(
@@ -28,7 +28,7 @@ def scan_files(
     patterns = [path] if isinstance(path, str) else path
     files = sorted({file for pattern in patterns for file in _find(context, base_dir, pattern)})
 
-    groups: dict[tuple[object, ...], list[Path]] = defaultdict(list)
+    groups: dict[tuple[str | delimited.Layout, ...], list[Path]] = defaultdict(list)
     for file in files:
         if form := _format(context, file, expected, fixed_fields):
             groups[form, _compression(file), *_partition_keys(file)].append(file)
@@ -39,10 +39,10 @@ def scan_files(
     for (form, *_), group in groups.items():
         if isinstance(form, delimited.Layout):
             parts.append(_scan_delimited(context, form, group))
-        elif form == "json":
-            parts.append(_scan_json(context, group))
-        else:
+        elif form == "parquet":
             parts.extend(_scan_parquet(context, alike) for alike in _by_schema(context, group))
+        else:
+            parts.append(_scan_json(context, form, group))
     return _union(context, parts, folder=os.path.commonpath([file.parent for file in files]))
 
 
@@ -64,12 +64,12 @@ def _find(context: Context, base_dir: Path, pattern: str) -> list[Path]:
 
 def _is_data(file: Path, inside: Path) -> bool:
     is_hidden = any(part.startswith((".", "_")) for part in file.relative_to(inside).parts)
-    suffix = (Path(file.stem) if file.suffix.lower() in _COMPRESSIONS else file).suffix
+    suffix = (Path(file.stem) if file.suffix.lower() in delimited.COMPRESSIONS else file).suffix
     return file.is_file() and not is_hidden and suffix.lower() in _DATA_SUFFIXES
 
 
 def _compression(file: Path) -> str:
-    return _COMPRESSIONS.get(file.suffix.lower(), "uncompressed")
+    return delimited.COMPRESSIONS.get(file.suffix.lower(), "uncompressed")
 
 
 def _partition_keys(file: Path) -> list[str]:
@@ -79,10 +79,9 @@ def _partition_keys(file: Path) -> list[str]:
 def _format(
     context: Context, file: Path, expected: Collection[str], fixed_fields: Sequence[str]
 ) -> str | delimited.Layout | None:
-    try:
-        head = delimited.read_head(file, _COMPRESSIONS.get(file.suffix.lower()))
-    except OSError as error:
-        raise context.error("path", f"cannot read {file}: {error}") from error
+    """Parquet, one of DuckDB's JSON formats, a delimited layout, or None for an empty file."""
+    with delimited.open_bytes(context, file) as stream:
+        head = stream.read(_HEAD_BYTES)
     start = head.removeprefix(b"\xef\xbb\xbf").strip()
     if not start:
         return None
@@ -90,8 +89,11 @@ def _format(
         return "parquet"
     if head.startswith(b"PK\x03\x04"):
         raise context.error("path", f"{file} is a workbook or an archive. Save it as CSV.")
-    if start.startswith(b"{") or {".json", ".jsonl", ".ndjson"} & set(file.suffixes):
-        return "json"
+    is_lines = bool({".jsonl", ".ndjson"} & set(file.suffixes))
+    if is_lines and b"\n" in start and not start.startswith(b"["):
+        return "newline_delimited"
+    if is_lines or ".json" in file.suffixes or start.startswith(b"{"):
+        return "auto"
     return delimited.find_layout(context, file, head, expected, fixed_fields)
 
 
@@ -127,12 +129,15 @@ def _scan_delimited(context: Context, layout: delimited.Layout, files: list[Path
     )
 
 
-def _scan_json(context: Context, files: list[Path]) -> Scan:
+def _scan_json(context: Context, form: str, files: list[Path]) -> Scan:
     # A line that does not parse comes back as null, and is flagged below.
-    reader = _reader(context, "read_json_objects", files, "format = 'auto', ignore_errors = true")
+    options = f"format = '{form}', ignore_errors = true"
+    reader = _reader(context, "read_json_objects", files, options)
     # Every line is searched for keys: a rare one, such as a purchase's value, escapes a sample.
     found = context.read(f"select distinct unnest(json_keys(json)) as key from {reader} order by 1")
     keys = found["key"]
+    if not keys:
+        raise context.error("path", f"{files[0]} holds no JSON object with any keys.")
     spellings = defaultdict(list)
     for position, key in enumerate(keys, start=1):
         spellings[fold(key) or "unnamed"].append(f"_twyman_values[{position}]")

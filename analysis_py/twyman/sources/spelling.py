@@ -17,7 +17,7 @@ _GAPS = " '\u00a0\u202f\u2019"
 NUMBERS = {
     mark: f"[-+\u2212]?(([0-9]+|[1-9][0-9]{{0,2}}([{group}{_GAPS}][0-9]{{3}})+)([{mark}][0-9]*)?"
     f"|[{mark}][0-9]+)([eE][-+]?[0-9]+)?"
-    for mark, group in (".,", ",.")
+    for mark, group in ((".", ","), (",", "."))
 }
 CODE = "0[0-9]+|[0-9]{16,}"  # digits that a number would change
 ISO_DATE = "[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}"
@@ -93,7 +93,8 @@ def take_samples(context: Context, rows_sql: str, labels: dict[str, str]) -> dic
 
 
 def is_missing(context: Context, sql: str) -> str:
-    return f"(lower(trim({sql})) in ({', '.join(map(context.text, MISSING))}))"
+    # DuckDB turns a long IN list into a join, which would run on good rows too.
+    return context.matches(f"lower(trim({sql}))", "|".join(map(re.escape, MISSING)))
 
 
 def guess_type(sample: Sample) -> Guess:
@@ -127,7 +128,7 @@ def decimal_mark(sample: Sample, separators: frozenset[str]) -> str | None:
     doubtful = sorted(value for value in point if "," in value or (is_continental and "." in value))
     if not doubtful and not is_continental:
         return "." if any(not value.lstrip("-").isdigit() for value in point) else None
-    for mark, other in (",.", ".,"):
+    for mark, other in ((",", "."), (".", ",")):
         if sample.search(NUMBERS[mark], unless=NUMBERS[other]):
             return mark
     if example := sample.search("[-+]?[0-9]{1,3}[.,][0-9]{3}"):

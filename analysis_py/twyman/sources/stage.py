@@ -147,6 +147,8 @@ def _output(
     target = target or _TARGET_OF_FAMILY.get(stored_as)
     if target is None:
         return _Output(raw, label, "number" if stored_as == "integer" else "other", Conversion(raw))
+    if _is_clean_parquet(context, scan, bound, target):
+        return _Output(raw, label, _TYPE_OF_TARGET[target], Conversion(raw))
     conversion = convert(
         context,
         raw,
@@ -162,6 +164,20 @@ def _output(
         guarded = f"case when not {context.matches(raw, CODE)} then {conversion.sql} end"
         conversion = replace(conversion, sql=guarded)
     return _Output(raw, label, _TYPE_OF_TARGET[target], conversion)
+
+
+def _is_clean_parquet(context: Context, scan: Scan, bound: Bound, target: Target) -> bool:
+    """Parquet is scanned many times, so one look for blanks and NaN spares each scan the check."""
+    if not context.source.path or scan.is_text or not bound.pick.column or bound.is_untyped:
+        return False
+    match bound.type_name, target:
+        case "VARCHAR", "id" | "text":
+            is_bad = f"{bound.sql} = ''"
+        case "DOUBLE", "number":
+            is_bad = f"not isfinite({bound.sql})"
+        case _:
+            return False
+    return not context.read(f"select 1 as found from ({scan.sql}) where {is_bad} limit 1")["found"]
 
 
 def _select(context: Context, kind: Kind, rows: str, outputs: dict[str, _Output]) -> str:

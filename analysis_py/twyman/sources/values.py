@@ -105,7 +105,7 @@ def _to_text(
     if target == "text":
         return Conversion(f"nfc_normalize(nullif({text}, ''))")
     # A spreadsheet that rounds an id to 1.23457E+15 merges its neighbours too.
-    present = f"{x} not in ({', '.join(map(context.text, _NULL_IDS))})"
+    present = f"not list_contains([{', '.join(map(context.text, _NULL_IDS))}], {x})"
     is_rounded = f"(contains({x}, '+') and {context.matches(x, '[0-9][.,][0-9]+[eE][+][0-9]+')})"
     return Conversion(f"case when {present} and not {is_rounded} then {x} end", present)
 

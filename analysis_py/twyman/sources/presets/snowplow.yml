@@ -16,10 +16,10 @@ columns:
   page_view_id:
     - page_view_id
     - sql: >-
-        json_extract_string(to_json(contexts_com_snowplowanalytics_snowplow_web_page_1), '$[0].id')
+        json_extract_string(to_json(contexts_com_snowplowanalytics_snowplow_web_page_1), '$..id')[1]
       if_has: contexts_com_snowplowanalytics_snowplow_web_page_1
     - sql: >-
-        json_extract_string(to_json(contexts_com_snowplowanalytics_snowplow_web_page_1_0_0), '$[0].id')
+        json_extract_string(to_json(contexts_com_snowplowanalytics_snowplow_web_page_1_0_0), '$..id')[1]
       if_has: contexts_com_snowplowanalytics_snowplow_web_page_1_0_0
     - sql: >-
         list_filter(json_extract(contexts, '$.data[*]'),
