@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from collections import Counter
 from datetime import datetime
 from importlib.resources import files
@@ -151,7 +152,8 @@ def test_public_exports(stage, public_data, preset, file, user, time, name):
     assert result["event_name"] == names
     if preset == "snowplow":
         pages = [row["contexts_com_snowplowanalytics_snowplow_web_page_1_0_0"] for row in theirs]
-        assert result["page_view_id"] == [p.split('"')[3] if '"' in p else None for p in pages]
+        found = [re.search(r'"id": ?"(.+?)"', page) for page in pages]
+        assert result["page_view_id"] == [match and match[1] for match in found]
     else:
         assert len(set(result["event_id"])) == len(theirs)
     if preset == "ga4":
