@@ -94,6 +94,13 @@ def mostly_zero(rng: Random, users: int = 10_000) -> Sample:
     return Sample(after, assign(rng, users), steps(before))
 
 
+def list_price(rng: Random, users: int = 20_000) -> Sample:
+    """A large tie among closely packed values, some of which share its bin."""
+    before, noise = rng.normal(size=(2, users))
+    y = np.where(rng.random(users) < 0.3, 9.99, 9.99 * np.exp(0.016 * before + 0.012 * noise))
+    return Sample(y, assign(rng, users), steps(before))
+
+
 def page_counts(rng: Random, users: int) -> np.ndarray:
     """Pages before and after exposure; a fifth of the users are new."""
     pages = rng.poisson(np.exp(1.3 + rng.normal(size=users)), (2, users))
@@ -189,6 +196,7 @@ QUANTILE_DESIGNS = [
     Design("K, p90", partial(counts, for_quantile=True), _NO_EFFECT, 0.9, False),
     Design("Zi, p70", mostly_zero, _NO_EFFECT, 0.7, False),
     Design("Zi, p90", mostly_zero, _NO_EFFECT, 0.9),
+    Design("30% at one price, p50", list_price, _NO_EFFECT, 0.5, False),
 ]
 
 MEAN_DESIGNS = [

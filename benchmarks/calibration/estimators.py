@@ -13,7 +13,8 @@ from twyman.stats.means import mean_effect
 from twyman.stats.moments import Moments
 from twyman.stats.quantiles import QuantileArm, quantile_arms, quantile_effect
 
-FINE_BINS = 2048
+# The mesh of the models twyman_bin_splits and twyman_histograms.
+FINENESS, GRADING, MOST_PIECES = 40, 20, 16_384
 
 
 def estimator(sample: Sample, p: float | None, binned: bool = False) -> Callable[..., Effect]:
@@ -34,24 +35,34 @@ def estimator(sample: Sample, p: float | None, binned: bool = False) -> Callable
 
 
 def binned_arm(sample: Sample, is_member: np.ndarray, p: float) -> QuantileArm:
-    """The aggregates as a warehouse supplies them: 2% bins, split finely near the quantile."""
+    """The aggregates as the warehouse supplies them."""
     values, owners = _rows_of(sample, is_member)
-    members, ordered = np.flatnonzero(is_member), np.sort(values)
+    members, histogram = np.flatnonzero(is_member), warehouse_histogram(values, p)
     rows = np.bincount(owners, minlength=len(is_member))[members]
-
-    with np.errstate(divide="ignore"):
-        coarse = np.ceil(np.log(np.abs(ordered)) / np.log(1.02))
-    is_new = (coarse[1:] != coarse[:-1]) | (np.sign(ordered[1:]) != np.sign(ordered[:-1]))
-    bins = _histogram(ordered, is_new)
-    reach = 6 * np.sqrt(p * (1 - p) * (rows @ rows)) / rows.sum()
-    first, last = bins.maximums.searchsorted(bins.quantiles(np.array([p - reach, p + reach])))
-    low, high = bins.minimums[first], bins.maximums[last]
-    fine = np.floor((np.clip(ordered, low, high) - low) / ((high - low) or 1) * FINE_BINS)
-    histogram = _histogram(ordered, is_new | (fine[1:] != fine[:-1]))
-
     below = np.bincount(owners, values <= histogram.threshold(p), len(is_member))[members]
     moments = Moments.from_arrays(below, rows, *(x[members] for x in sample.features))
     return QuantileArm(histogram, moments, np.count_nonzero(rows))
+
+
+def warehouse_histogram(values: np.ndarray, p: float) -> Histogram:
+    """Bins 1% wide, cut into finer pieces the nearer they are to the quantile, ends apart."""
+    ordered, n = np.sort(values), len(values)
+    with np.errstate(divide="ignore"):
+        sizes = np.floor(100 * np.log(np.abs(ordered)) + 0.5)
+    starts_bin = (sizes[1:] != sizes[:-1]) | (np.sign(ordered[1:]) != np.sign(ordered[:-1]))
+    bins = _histogram(ordered, starts_bin)
+
+    through = np.cumsum(bins.counts)
+    distance = np.maximum(p * n - through, through - bins.counts - p * n)
+    rows_per_piece = np.maximum(np.sqrt(p * (1 - p) * n) / FINENESS, distance / GRADING)
+    wanted = np.ceil(bins.counts / np.minimum(rows_per_piece, n / 100))
+    low, high, pieces = (
+        np.repeat(column, bins.counts.astype(int))
+        for column in (bins.minimums, bins.maximums, np.minimum(wanted, MOST_PIECES) + 0.5**0.5)
+    )
+    piece = np.floor((ordered - low) / np.where(high > low, high - low, 1) * pieces)
+    piece[ordered == high], piece[ordered == low] = np.inf, -1
+    return _histogram(ordered, starts_bin | (piece[1:] != piece[:-1]))
 
 
 def fully_weighted_effect(sample: Sample, p: float) -> float:

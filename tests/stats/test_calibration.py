@@ -22,6 +22,7 @@ def noise(runs):
         ("L2, p99", 250, None),
         ("K, p90", 150, None),
         ("Zi, p70", 150, None),
+        ("30% at one price, p50", 100, None),
         ("G, +50%", 400, 75),
         ("R, single, -10%", 400, 15),
         ("R, double, -10%", 400, None),

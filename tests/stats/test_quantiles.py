@@ -12,7 +12,9 @@ from benchmarks.calibration.estimators import (
 )
 from twyman.stats.errors import NotEstimable
 from twyman.stats.histogram import Histogram
+from twyman.stats.moments import Moments
 from twyman.stats.published import published_quantile_effect
+from twyman.stats.quantiles import QuantileArm, quantile_effect
 
 
 def plain(control, variant, p):
@@ -30,11 +32,27 @@ def test_exact_bins_give_the_inverted_distribution_function(rng):
 
 
 def test_a_bin_of_several_values_is_many_small_jumps():
-    histogram = Histogram([4, 5, 1], [0, 10, 99], [0, 14, 99])
+    histogram = Histogram([4, 5, 1], [0, 10, 15], [0, 14, 15])
 
     assert histogram.quantiles(np.array([0.4, 0.5, 0.7, 0.9])).tolist() == [0, 10, 12, 14]
     assert histogram.largest_jump(0.5, 0.9) == 0.1
     assert histogram.largest_jump(0.4, 0.9) == 0.4
+
+
+def test_a_tie_that_shares_its_bin_with_a_stray_value_is_no_effect(rng):
+    def arm(stray):
+        values = np.concatenate([rng.normal(10, 1, 7000), [9.99] * 3000])
+        exact = Histogram.from_values(values)
+        is_tie = exact.minimums == 9.99
+        ends = [np.where(is_tie, 9.99 + end, exact.minimums) for end in sorted([0, stray])]
+        histogram = Histogram(exact.counts, *ends)
+        moments = Moments.from_arrays(values <= histogram.threshold(0.5), np.ones(10_000))
+        return QuantileArm(histogram, moments, 10_000)
+
+    effect = quantile_effect([arm(-1e-7), arm(1e-7)], 0.5)
+
+    assert effect.p_value == 1
+    assert effect.interval() == pytest.approx((0, 2e-7), abs=1e-12)
 
 
 def test_the_threshold_is_nearest_the_level_but_never_the_maximum():
@@ -74,7 +92,8 @@ def test_one_step_from_bins_stays_close_to_weighting_every_row(rng, design):
 
     weighted = [fully_weighted_effect(sample, design.p) for sample in samples]
     gaps = np.abs([effect.effect for effect in effects] - np.array(weighted))
-    assert gaps.mean() <= 0.1 * np.mean([effect.std_error for effect in effects]) + 1e-12
+    bin_width = 1e-6 * effects[0].control_value  # all that is known of a tie that shares a bin
+    assert gaps.mean() <= 0.1 * np.mean([effect.std_error for effect in effects]) + bin_width
 
 
 def test_binning_error_is_a_sliver_of_the_standard_error_with_many_users(rng):

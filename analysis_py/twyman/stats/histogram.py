@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,13 +12,17 @@ from twyman.stats.effect import Interval
 
 # So that a level such as 0.3, which floats cannot hold, finds the row it means.
 _LEVEL_TOLERANCE = 1e-10
+# A bin this many times denser than the bins around it is taken to hide a tie.
+_CROWDING = 4
+_NEIGHBOURS = 3
 
 
 class Histogram:
     """Ascending bins that do not overlap, none of them empty.
 
     A bin whose minimum equals its maximum is a tie. Any other bin's rows are taken as evenly
-    spaced between its ends. `sums`, each bin's total, makes trimmed means more exact.
+    spaced between its ends, unless it is so crowded that it must hide a tie, such as one price
+    among many. `sums`, each bin's total, makes trimmed means more exact.
     """
 
     def __init__(
@@ -58,6 +63,13 @@ class Histogram:
         low, high = self.minimums[bins], self.maximums[bins]
         return np.where(from_top == 1, low, high - from_top * (high - low))
 
+    def quantile_ranges(self, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The least and most each quantile can be: a hidden tie lies anywhere in its bin."""
+        bins = self._cumulative.searchsorted(self._ranks(levels))
+        values, is_tie = self.quantiles(levels), self._holds_tie[bins]
+        least = np.where(is_tie, self.minimums[bins], values)
+        return least, np.where(is_tie, self.maximums[bins], values)
+
     def threshold(self, level: float) -> float:
         """The bin maximum whose share of rows is nearest `level`, short of the very largest.
 
@@ -74,8 +86,7 @@ class Histogram:
         """The share of rows in the biggest tie between two levels' quantiles, inclusive."""
         first, last = self._cumulative.searchsorted(self._ranks(np.array([low_level, high_level])))
         span = slice(first, last + 1)
-        is_tie = self.minimums[span] == self.maximums[span]
-        return float(self.counts[span].max(where=is_tie, initial=1.0)) / self.rows
+        return float(self.counts[span].max(where=self._holds_tie[span], initial=1.0)) / self.rows
 
     def trimmed_quantile(self, level: float, share: float) -> Interval:
         """The quantile without the highest `share` of rows, and without the lowest."""
@@ -87,6 +98,18 @@ class Histogram:
         kept = self.rows * (1 - share)
         upper = self._total_of_lowest(self.rows) - self._total_of_lowest(self.rows - kept)
         return Interval(self._total_of_lowest(kept) / kept, upper / kept)
+
+    @cached_property
+    def _holds_tie(self) -> np.ndarray:
+        holds_tie = self.minimums == self.maximums
+        wide = np.flatnonzero(~holds_tie)
+        first = np.maximum(wide - _NEIGHBOURS, 0)
+        last = np.minimum(wide + _NEIGHBOURS, len(self.counts) - 1)
+        rows, width = self.counts[wide], self.maximums[wide] - self.minimums[wide]
+        rows_around = self._cumulative[last] - self._cumulative[first] + self.counts[first] - rows
+        width_around = self.maximums[last] - self.minimums[first] - width
+        holds_tie[wide] = rows * width_around > _CROWDING * rows_around * width
+        return holds_tie
 
     def _ranks(self, levels: np.ndarray) -> np.ndarray:
         ranks = np.ceil((levels - _LEVEL_TOLERANCE) * self.rows)

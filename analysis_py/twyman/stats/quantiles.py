@@ -188,8 +188,8 @@ class _Level(NamedTuple):
     def bounds(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The least and the most that the quantile can be, `scores` standard errors away."""
         levels = self.level + self.error * scores
-        values = self.histogram.quantiles(levels)
-        return np.where(levels <= 0, -np.inf, values), np.where(levels >= 1, np.inf, values)
+        least, most = self.histogram.quantile_ranges(levels)
+        return np.where(levels <= 0, -np.inf, least), np.where(levels >= 1, np.inf, most)
 
 
 @dataclass(frozen=True)
@@ -208,11 +208,12 @@ class _Inversion:
 
     def lift_interval(self, z: float) -> Interval:
         least0, most0, least1, most1 = self._ellipse(z)
-        if not (np.isfinite(most0 - least0).all() and (least0 * self.baseline > 0).all()):
+        bases = np.array([least0, most0])
+        if not (np.isfinite(bases).all() and (np.sign(bases) == np.sign(self.baseline)).all()):
             return _UNBOUNDED
-        size = np.abs(least0)
+        size = np.abs(bases)
         lift = (self.changed - self.baseline) / abs(self.baseline)
-        return _spanning(lift, (least1 - least0) / size, (most1 - least0) / size)
+        return _spanning(lift, (least1 - bases) / size, (most1 - bases) / size)
 
     def z_score(self) -> float:
         def leaves_out_zero(z: float) -> bool:
