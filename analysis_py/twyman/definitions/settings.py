@@ -50,7 +50,9 @@ class Settings(Strict):
         14, ge=0, le=MAX_DAYS, description="Days of history that reduce variance; 0 for none."
     )
     alpha: Share = Field(0.05, description="The false-positive rate of tests and intervals.")
-    power: Share = Field(0.8, description="The power at which an effect counts as detectable.")
+    power: float = Field(
+        0.8, gt=0.5, lt=1, description="The power that makes an effect detectable."
+    )
     prior: Prior | None = Field(None, description="For chance to win and expected loss.")
     surprising_lift: Positive = Field(
         0.2, description="A significant lift above this is too good to be true."

@@ -1,6 +1,15 @@
-"""How each engine spells names and text, so that users' text stays text."""
+"""How each engine spells names, types and literals, so that users' text stays text."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+_STANDARD_TYPES = {
+    "text": "text",
+    "number": "double precision",
+    "integer": "bigint",
+    "boolean": "boolean",
+    "time": "timestamp",
+}
 
 
 @dataclass(frozen=True)
@@ -8,6 +17,7 @@ class Dialect:
     name: str
     identifier_quote: str = '"'
     backslash_escapes: bool = False
+    types: Mapping[str, str] = field(default_factory=lambda: _STANDARD_TYPES)
 
     def quote(self, identifier: str) -> str:
         mark = self.identifier_quote
@@ -20,9 +30,37 @@ class Dialect:
             return f"'{escaped}'"
         return "'" + literal.replace("'", "''") + "'"
 
+    def cast(self, sql: str, kind: str) -> str:
+        """To one of our kinds of column, or else to a type of the engine's own."""
+        return f"cast({sql} as {self.types.get(kind, kind)})"
+
+    def number(self, value: float) -> str:
+        # A bare 0.1 is a decimal, with decimal arithmetic.
+        return self.cast(f"'{float(value)!r}'", "number")
+
+    def values(self, columns: Mapping[str, str], rows: Iterable[Iterable[object]]) -> str:
+        """A SELECT of literal rows. `columns` maps names to kinds."""
+        tuples = [
+            ", ".join("null" if value is None else self.text(str(value)) for value in row)
+            for row in rows
+        ]
+        names = [self.quote(name) for name in columns]
+        typed = ", ".join(
+            f"{self.cast(name, kind)} as {name}"
+            for name, kind in zip(names, columns.values(), strict=True)
+        )
+        listed = "),\n(".join(tuples or [", ".join(["null"] * len(names))])
+        query = f"select {typed} from (values\n({listed})) as t ({', '.join(names)})"
+        return query if tuples else f"{query} where false"
+
 
 DIALECTS = {
     "duckdb": Dialect("duckdb"),
     "postgres": Dialect("postgres"),
-    "spark": Dialect("spark", identifier_quote="`", backslash_escapes=True),
+    "spark": Dialect(
+        "spark",
+        identifier_quote="`",
+        backslash_escapes=True,
+        types=_STANDARD_TYPES | {"text": "string", "number": "double", "time": "timestamp_ntz"},
+    ),
 }

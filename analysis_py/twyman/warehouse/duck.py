@@ -13,7 +13,7 @@ class DuckWarehouse:
 
     def read(self, sql: str) -> pa.Table:
         try:
-            return self.connection.execute(sql).to_arrow_table()
+            return self.connection.sql(sql).to_arrow_table()
         except duckdb.Error as error:
             raise QueryError(str(error)) from error
 

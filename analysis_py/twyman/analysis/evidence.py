@@ -1,0 +1,82 @@
+"""Everything known about one analysis: what checks, decisions and result rows all read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from twyman.analysis.aggregates import Aggregates
+from twyman.analysis.cohorts import Cohort, read_cohorts
+from twyman.analysis.comparisons import Comparison, compare
+from twyman.definitions.settings import Settings
+from twyman.plan.model import Analysis, Plan
+from twyman.stats.effect import Effect
+from twyman.stats.sequential import sequential_p_value, sequential_z
+
+
+@dataclass(frozen=True)
+class Evidence:
+    plan: Plan
+    analysis: Analysis
+    aggregates: Aggregates
+    cohorts: list[Cohort]
+
+    @property
+    def settings(self) -> Settings:
+        return self.plan.definitions.settings
+
+    @property
+    def everyone(self) -> Cohort:
+        return self.cohorts[0]
+
+    @property
+    def has_started(self) -> bool:
+        return self.analysis.starts_us < self.plan.as_of_us
+
+    @property
+    def is_complete(self) -> bool:
+        return self.analysis.is_complete(self.plan.as_of_us)
+
+    @property
+    def elapsed_days(self) -> float:
+        return self.analysis.elapsed_days(self.plan.as_of_us)
+
+    @cached_property
+    def progress(self) -> float:
+        """The confidence sequences' clock, over its planned final value."""
+        planned_users, days = self.analysis.experiment.planned_users, self.analysis.planned_days
+        progress = self.elapsed_days / days
+        if planned_users and self.analysis.is_timed:
+            user_days = sum(self.everyone.totals(self.plan.days_observed))
+            progress = user_days / (planned_users * (days + 1) / 2)
+        return max(progress, 1e-9)
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        metrics = [self.plan.metrics[name] for name in self.analysis.roles]
+        return [
+            comparison
+            for cohort in self.cohorts
+            for metric in metrics
+            for estimand in metric.estimands
+            for comparison in compare(self.plan, self.analysis, metric, estimand, cohort)
+        ]
+
+    @cached_property
+    def headlines(self) -> dict[tuple[str, str], Comparison]:
+        """The deciding overall comparison, by metric and variant."""
+        return {(c.metric.name, c.variant): c for c in self.comparisons if c.is_headline}
+
+    def sequential_z(self, alpha: float | None = None) -> float:
+        return sequential_z(self.progress, alpha or self.settings.alpha)
+
+    def sequential_p_value(self, effect: Effect) -> float:
+        return sequential_p_value(effect.z_score, self.progress, self.settings.alpha)
+
+    def valid_p_value(self, effect: Effect) -> float:
+        """The p-value that may be acted on today: sequential until the experiment is complete."""
+        return effect.p_value if self.is_complete else self.sequential_p_value(effect)
+
+
+def gather(plan: Plan, analyses: Sequence[Analysis], aggregates: Aggregates) -> list[Evidence]:
+    cohorts = read_cohorts(plan, analyses, aggregates)
+    return [Evidence(plan, analysis, aggregates, cohorts[analysis.key]) for analysis in analyses]

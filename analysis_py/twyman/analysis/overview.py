@@ -1,0 +1,42 @@
+"""The rows of `experiment_overview`: each experiment's plan and how far it has come."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import ClassVar
+
+from twyman.analysis.evidence import Evidence
+from twyman.plan.clock import from_micros
+
+
+@dataclass
+class OverviewRow:
+    table: ClassVar[str] = "overview"
+
+    experiment_id: str
+    description: str | None
+    control: str
+    primary_metric: str | None
+    started_at: datetime | None
+    ends_at: datetime | None
+    planned_days: float | None
+    elapsed_days: float | None
+    is_complete: bool
+    users: int
+    is_trusted: bool
+
+
+def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
+    analysis, is_timed = evidence.analysis, evidence.analysis.is_timed
+    return OverviewRow(
+        analysis.experiment_id,
+        analysis.experiment.description,
+        analysis.variants[0],
+        analysis.experiment.primary,
+        from_micros(analysis.starts_us) if is_timed else None,
+        from_micros(analysis.ends_us) if is_timed else None,
+        analysis.planned_days if is_timed else None,
+        evidence.elapsed_days if is_timed else None,
+        evidence.is_complete,
+        sum(evidence.everyone.users()),
+        is_trusted,
+    )

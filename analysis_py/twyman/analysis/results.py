@@ -1,0 +1,163 @@
+"""The rows of `experiment_results`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from twyman.analysis.comparisons import Comparison
+from twyman.analysis.evidence import Evidence
+from twyman.analysis.significance import corrected_p_values
+from twyman.stats.bayes import Prior, posterior
+from twyman.stats.effect import Effect, critical_z
+
+
+@dataclass
+class ResultRow:
+    table: ClassVar[str] = "results"
+
+    experiment_id: str
+    metric: str
+    variant: str
+    role: str
+    aggregation: str
+    segment: str
+    segment_value: str
+    is_deciding: bool
+    better: str
+    control_users: int
+    variant_users: int
+    control_value: float | None
+    variant_value: float | None
+    effect: float | None
+    lift: float | None
+    plain_effect: float | None
+    is_trusted: bool
+    status: str = "ok"
+    std_error: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    p_value: float | None = None
+    lift_low: float | None = None
+    lift_high: float | None = None
+    plain_std_error: float | None = None
+    plain_p_value: float | None = None
+    variance_reduction: float | None = None
+    days_saved: float | None = None
+    features_used: int | None = None
+    features_dropped: int | None = None
+    sequential_low: float | None = None
+    sequential_high: float | None = None
+    sequential_lift_low: float | None = None
+    sequential_lift_high: float | None = None
+    sequential_p_value: float | None = None
+    corrected_p_value: float | None = None
+    mde: float | None = None
+    is_significant: bool = False
+    chance_to_win: float | None = None
+    expected_loss: float | None = None
+    uncapped_effect: float | None = None
+    uncapped_lift: float | None = None
+    uncapped_p_value: float | None = None
+    diluted_effect: float | None = None
+    diluted_low: float | None = None
+    diluted_high: float | None = None
+
+
+def result_rows(evidence: Evidence, is_trusted: Callable[[Comparison], bool]) -> list[ResultRow]:
+    """One for each of `evidence.comparisons`, in their order."""
+    rows = []
+    for comparison, corrected in zip(
+        evidence.comparisons, corrected_p_values(evidence), strict=True
+    ):
+        row = _observed(evidence, comparison, is_trusted(comparison))
+        if effect := comparison.effect:
+            _add_inference(row, evidence, effect)
+            _add_bayes(row, evidence, comparison, effect)
+            _add_dilution(row, evidence, comparison)
+        _add_alternatives(row, evidence, comparison)
+        row.corrected_p_value = corrected
+        is_past_alpha = corrected is not None and corrected < evidence.settings.alpha
+        row.is_significant = row.is_trusted and is_past_alpha
+        rows.append(row)
+    return rows
+
+
+def _observed(evidence: Evidence, comparison: Comparison, is_trusted: bool) -> ResultRow:
+    outcome = comparison.adjusted
+    status = "ok" if isinstance(outcome, Effect) else outcome.status
+    return ResultRow(
+        experiment_id=evidence.analysis.experiment_id,
+        metric=comparison.estimand.metric,
+        variant=comparison.variant,
+        role=comparison.role,
+        aggregation=comparison.estimand.aggregation,
+        segment=comparison.cohort.segment,
+        segment_value=comparison.cohort.segment_value,
+        is_deciding=comparison.estimand.decides,
+        better=comparison.metric.definition.better,
+        control_users=comparison.users[0],
+        variant_users=comparison.users[1],
+        control_value=comparison.plain.control_value,
+        variant_value=comparison.plain.variant_value,
+        effect=outcome.effect,
+        lift=outcome.lift,
+        plain_effect=comparison.plain.effect,
+        is_trusted=is_trusted,
+        status=status if evidence.has_started else "not_started",
+    )
+
+
+def _add_inference(row: ResultRow, evidence: Evidence, effect: Effect) -> None:
+    alpha, z = evidence.settings.alpha, evidence.sequential_z()
+    row.std_error, row.p_value = effect.std_error, effect.p_value
+    row.ci_low, row.ci_high = effect.interval(alpha)
+    row.lift_low, row.lift_high = effect.lift_interval(alpha) or (None, None)
+    row.sequential_low, row.sequential_high = effect.interval(z=z)
+    row.sequential_lift_low, row.sequential_lift_high = effect.lift_interval(z=z) or (None, None)
+    row.sequential_p_value = evidence.sequential_p_value(effect)
+    row.features_used, row.features_dropped = (
+        len(effect.kept_features),
+        len(effect.dropped_features),
+    )
+    if effect.control_value:
+        power_z = critical_z(2 * (1 - evidence.settings.power))
+        row.mde = (critical_z(alpha) + power_z) * effect.std_error / abs(effect.control_value)
+
+
+def _add_bayes(row: ResultRow, evidence: Evidence, comparison: Comparison, effect: Effect) -> None:
+    prior = evidence.settings.prior
+    belief = Prior(prior.mean, prior.std_dev) if prior else None
+    row.chance_to_win, row.expected_loss = posterior(
+        effect, comparison.metric.definition.better, belief
+    )
+
+
+def _add_dilution(row: ResultRow, evidence: Evidence, comparison: Comparison) -> None:
+    """Users who never trigger feel nothing, so a per-user effect shrinks by their share."""
+    is_mean_of_users = len(comparison.estimand.outcomes) == 1
+    counts = evidence.aggregates.group("enrolment_counts", analysis_key=evidence.analysis.key)
+    if (
+        evidence.analysis.experiment.trigger
+        and is_mean_of_users
+        and row.segment == "all"
+        and counts
+    ):
+        share = sum(evidence.everyone.users()) / counts["users"].sum()
+        ends = row.effect, row.ci_low, row.ci_high
+        row.diluted_effect, row.diluted_low, row.diluted_high = (
+            end and end * share for end in ends
+        )
+
+
+def _add_alternatives(row: ResultRow, evidence: Evidence, comparison: Comparison) -> None:
+    """The same comparison without covariates, and without its cap."""
+    if plain := comparison.plain_effect:
+        row.plain_std_error, row.plain_p_value = plain.std_error, plain.uncorrected_p_value
+        if row.std_error is not None:
+            kept = (row.std_error / plain.std_error) ** 2 if plain.std_error else 1.0
+            row.variance_reduction = 1 - kept
+            if kept and evidence.analysis.is_timed:
+                row.days_saved = evidence.elapsed_days * (1 / kept - 1)
+    if uncapped := comparison.uncapped:
+        row.uncapped_effect, row.uncapped_lift = uncapped.effect, uncapped.lift
+        row.uncapped_p_value = uncapped.p_value if isinstance(uncapped, Effect) else None

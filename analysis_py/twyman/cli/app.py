@@ -1,0 +1,27 @@
+"""Gathers the commands, and gives each kind of failure its exit status."""
+
+import sys
+
+import typer
+
+from twyman.cli import analyze, init, plan, report, run, schema
+from twyman.errors import InputError
+from twyman.running.options import RunFailed
+
+app = typer.Typer(
+    help="Turn raw events into A/B test results.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (init.init, run.run, analyze.analyze, plan.plan, report.report, schema.schema):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, RunFailed) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,1 @@
+"""Compiles definitions into the plan that the SQL models and the analysis both follow."""

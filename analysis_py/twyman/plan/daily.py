@@ -1,0 +1,33 @@
+"""Picks what the primary metrics and guardrails need in order to be drawn day by day."""
+
+from twyman.plan.mentions import words
+from twyman.plan.model import Daily, MetricPlan, Term
+from twyman.plan.registry import moment_terms
+from twyman.plan.series import SeriesPlanner
+
+
+def plan_daily(watched: list[MetricPlan], planner: SeriesPlanner) -> Daily:
+    registry = planner.registry
+    terms = [Term(None, ())]
+    user_series = {}
+    for metric in watched:
+        for estimand in metric.estimands:
+            if estimand.outcomes:
+                terms += moment_terms(metric.population, estimand.outcomes, len(estimand.outcomes))
+        if metric.series_key and metric.deciding.level:
+            series = planner.series[metric.series_key - 1]
+            if series.user_value:
+                user_series[series.key] = series
+    names = [factor for term in terms for factor in term.factors]
+    names += [series.user_value for series in user_series.values() if series.user_value]
+    variables = {name: registry.variables[name] for name in names}
+    inputs = set().union(*map(words, variables.values()))
+    populations = {metric.population for metric in watched}
+    return Daily(
+        totals=[total for total in registry.totals.values() if total.name in inputs],
+        attributes=[name for name in registry.attributes if name in inputs],
+        variables=variables,
+        populations={n: sql for n, sql in registry.populations.items() if n in populations},
+        terms=list(dict.fromkeys(terms)),
+        user_series=list(user_series.values()),
+    )

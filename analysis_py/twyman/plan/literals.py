@@ -1,0 +1,78 @@
+"""The definitions as values: constants for the models, and small tables that they join to."""
+
+import time
+from typing import Any
+
+from twyman.definitions.document import Definitions
+from twyman.plan.clock import DAY, MINUTE, SECOND, from_micros
+from twyman.plan.model import Analysis, Series
+from twyman.warehouse.dialect import Dialect
+
+# Histogram bins narrow toward each level: to (its standard error / fineness) at the level, and
+# (the distance from it / grading) elsewhere. A metric's level needs more than the curve's.
+METRIC_MESH = (40, 20)
+CURVE_MESH = (5, 5)
+
+
+def constants(definitions: Definitions, as_of_us: int, dialect: Dialect) -> dict[str, Any]:
+    settings = definitions.settings
+    only_experiment = next(iter(definitions.experiments), "")
+    return {
+        "as_of_us": as_of_us,
+        "as_of": dialect.cast(f"'{from_micros(as_of_us)}'", "time"),
+        "first_new_key": time.time_ns(),
+        "day_us": DAY,
+        "session_gap_us": max(round(settings.session_gap_minutes * MINUTE), 1),
+        "successful_click_us": max(round(settings.successful_click_seconds * SECOND), 2),
+        "time_to_success_cap_us": round(settings.time_to_success_cap_seconds * SECOND),
+        "pre_period_us": round(settings.pre_period_days * DAY),
+        "page_view_event": dialect.text(settings.page_view_event),
+        "click_event": dialect.text(settings.click_event),
+        "purchase_event": dialect.text(settings.purchase_event),
+        "query_event": dialect.text(settings.query_event),
+        "only_experiment": dialect.text(only_experiment),
+    }
+
+
+def literal_tables(
+    analyses: list[Analysis], series: list[Series], dialect: Dialect
+) -> dict[str, str]:
+    experiments = {analysis.experiment_id: analysis for analysis in reversed(analyses)}
+    return {
+        "analyses": dialect.values(
+            {"analysis_key": "int", "experiment_key": "int", "experiment_id": "text"}
+            | dict.fromkeys(["starts_us", "ends_us", "novelty_days"], "integer")
+            | {"has_trigger": "boolean"},
+            [
+                (a.key, experiments[a.experiment_id].key, a.experiment_id)
+                + (a.starts_us, a.ends_us, a.novelty_days, a.experiment.trigger is not None)
+                for a in analyses
+            ],
+        ),
+        "variants": dialect.values(
+            {"experiment_key": "int", "experiment_id": "text", "starts_us": "integer"}
+            | {"variant_key": "int", "variant": "text"},
+            [
+                (first.key, name, first.starts_us, key, variant)
+                for name, first in experiments.items()
+                for key, variant in enumerate(first.variants)
+            ],
+        ),
+        "segments": dialect.values(
+            {"analysis_key": "int", "segment_key": "int"},
+            [(a.key, key) for a in analyses for key in a.segments],
+        ),
+        "series": dialect.values(
+            {"analysis_key": "int", "series_key": "int"},
+            [(key, s.key) for s in series for key in s.analysis_keys],
+        ),
+        "levels": dialect.values(
+            {"series_key": "int", "slot": "int", "quantile_level": "number"}
+            | {"fineness": "int", "grading": "int"},
+            [
+                (s.key, slot, level, *(METRIC_MESH if level in s.metric_levels else CURVE_MESH))
+                for s in series
+                for slot, level in enumerate(s.levels, 1)
+            ],
+        ),
+    }

@@ -1,0 +1,58 @@
+"""Which columns the definitions mention, so that staging reads those and no others."""
+
+import re
+from collections import defaultdict
+
+from twyman.definitions.document import Definitions
+from twyman.definitions.experiment import MetricSegment
+from twyman.definitions.metric import FollowedBy, Funnel, Metric, Quantile, Ratio, RowMetric
+
+_TOKEN = re.compile(r"""'(?:[^']|'')*'|"((?:[^"]|"")+)"|`([^`]+)`|([^\W\d]\w*)""")
+
+
+def words(sql: str | None) -> set[str]:
+    """The names in some SQL, and the whole of it, which may be one name with spaces."""
+    if not sql:
+        return set()
+    names = (
+        quoted.replace('""', '"') or ticked or bare for quoted, ticked, bare in _TOKEN.findall(sql)
+    )
+    return {name.lower() for name in (sql.strip(), *names) if name}
+
+
+def used_metrics(definitions: Definitions) -> dict[str, Metric]:
+    """The document's metrics, and those of the library that something names."""
+    names = list(definitions.metrics)
+    for experiment in definitions.experiments.values():
+        names += definitions.roles(experiment)
+        names += [s.metric for s in experiment.segments if isinstance(s, MetricSegment)]
+    for metric in definitions.metrics.values():
+        if isinstance(metric, Ratio):
+            names += [metric.numerator, metric.denominator]
+        elif isinstance(metric, Quantile) and metric.value is None:
+            names.append(metric.of)
+    known = definitions.known_metrics
+    return {name: known[name] for name in names}
+
+
+def mentions(definitions: Definitions) -> defaultdict[str, set[str]]:
+    """Lower-cased words by the table that they may be columns of."""
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    for metric in used_metrics(definitions).values():
+        if isinstance(metric, RowMetric):
+            found[metric.of] |= words(metric.where) | words(getattr(metric, "value", None))
+        if isinstance(metric, Funnel):
+            found[metric.of].update(*(words(step.where or "event_name") for step in metric.steps))
+        if isinstance(metric, FollowedBy):
+            found[metric.of] |= words(metric.pair)
+            found[metric.then_of or metric.of] |= words(metric.pair) | words(metric.then_where)
+    for experiment in definitions.experiments.values():
+        attributes = list(experiment.covariates)
+        for segment in experiment.segments:
+            if not isinstance(segment, MetricSegment):
+                attributes += [segment] if isinstance(segment, str) else segment
+        found["assignments"] |= {attribute.strip().lower() for attribute in attributes}
+        if trigger := experiment.trigger:
+            found[trigger.of] |= words(trigger.where) | words(trigger.event and "event_name")
+    found["observations"] |= {pair.key.lower() for pair in definitions.settings.paired_events}
+    return found

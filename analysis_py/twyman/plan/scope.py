@@ -1,0 +1,99 @@
+"""Compiles users' SQL against a table's columns, before any heavy work."""
+
+from typing import Any
+
+from twyman.errors import InputError, did_you_mean
+from twyman.plan.mentions import words
+from twyman.plan.staging import Staging
+from twyman.sources.context import brief
+from twyman.sources.engines import ENGINES, family
+from twyman.sources.schema import find_column
+from twyman.warehouse.base import QueryError, Warehouse
+
+_NUMERIC = ("integer", "decimal", "float", "null")
+# Using one of these costs a join to users and sessions.
+_JOINED_COLUMNS = {"user_id", "session_id", "seconds_since_page_view"}
+
+
+class Scope:
+    def __init__(self, staging: Staging, warehouse: Warehouse) -> None:
+        self.staging = staging
+        self.warehouse = warehouse
+        self.dialect = warehouse.dialect
+
+    def columns(self, table: str, place: str) -> dict[str, str]:
+        if table not in self.staging.types:
+            raise InputError(f"{place}: reads {table}, which needs an events source.")
+        return self.staging.types[table]
+
+    def relation(self, table: str, *sql: str | None) -> dict[str, Any]:
+        """What the models need to select a table's rows for this SQL."""
+        if table in self.staging.fact_columns:
+            name = self.dialect.text(table)
+            return {"name": "facts", "source": name, "columns": self.staging.fact_columns[table]}
+        return {"name": table, "with_ids": any(words(text) & _JOINED_COLUMNS for text in sql)}
+
+    def column(self, table: str, name: str, place: str) -> tuple[str, str]:
+        """A column named outright, and the family of its type."""
+        columns = self.columns(table, place)
+        if find_column(name, columns) is None:
+            hint = did_you_mean(name.lower(), [*columns, *self.staging.available.get(table, [])])
+            raise InputError(f"{place}: {table} has no column '{name}'. {hint}")
+        return self._compile({"t": table}, name, place)
+
+    def condition(self, table: str, sql: str | None, place: str, **others: str) -> str:
+        """A true-or-false expression; always true for none. `others` adds tables by alias."""
+        if sql is None:
+            return "true"
+        compiled, kind = self._compile(others or {"t": table}, sql, place)
+        if kind not in ("boolean", "null"):
+            raise InputError(f'{place}: should be true or false, such as "{sql} = 1".')
+        return compiled
+
+    def number(self, table: str, sql: str, place: str) -> str:
+        compiled, kind = self._compile({"t": table}, sql, place)
+        if kind == "boolean":
+            return f"case when {compiled} then 1 when not {compiled} then 0 end"
+        if kind not in _NUMERIC:
+            raise InputError(
+                f"{place}: '{sql}' is not a number. Cast it, or set its type under the "
+                "source's `types`."
+            )
+        return compiled
+
+    def is_present(self, table: str, sql: str, place: str, *, zero_counts: bool) -> str:
+        compiled, kind = self._compile({"t": table}, sql, place)
+        if kind == "boolean":
+            return compiled
+        return (
+            f"{compiled} <> 0"
+            if kind in _NUMERIC and not zero_counts
+            else f"{compiled} is not null"
+        )
+
+    def _compile(self, tables: dict[str, str], sql: str, place: str) -> tuple[str, str]:
+        columns = {alias: self.columns(table, place) for alias, table in tables.items()}
+        column = find_column(sql, columns.get("t", {}))
+        # The line break ends any trailing comment.
+        compiled = self.dialect.quote(column) if column else f"({sql}\n)"
+        rows = " cross join ".join(
+            f"({self.dialect.values(types, [])}) as {alias}" for alias, types in columns.items()
+        )
+        # WHERE refuses aggregates and window functions, which a row's value cannot hold.
+        query = f"select {compiled} as compiled from {rows} where {compiled} is null"
+        try:
+            engine_type = self.warehouse.columns(query)["compiled"]
+        except QueryError as error:
+            raise self._explain(list(tables.values()), sql, place, error) from error
+        return compiled, family(ENGINES[self.dialect.name], engine_type)
+
+    def _explain(self, tables: list[str], sql: str, place: str, error: QueryError) -> InputError:
+        known = [column for table in tables for column in self.staging.types[table]]
+        reason = brief(error)
+        blamed = words(reason) if "column" in reason.lower() else set()
+        for word in sorted((words(sql) & blamed) - {*known, "earlier", "later"}, key=len)[::-1]:
+            if f'"{word}"' in reason.lower() or f"`{word}`" in reason.lower():
+                known += self.staging.available.get(tables[0], [])
+                hint = did_you_mean(word, dict.fromkeys(known))
+                return InputError(f"{place}: {tables[0]} has no column '{word}'. {hint}")
+        return InputError(f"{place}: the SQL does not compile. {reason}")

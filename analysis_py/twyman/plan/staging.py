@@ -1,0 +1,181 @@
+"""Gives the staging models each source as a SELECT with every column that they expect."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from twyman.definitions.document import ACTIVITY_TABLES, Definitions
+from twyman.errors import InputError
+from twyman.plan.clock import from_micros
+from twyman.plan.mentions import mentions
+from twyman.plan.model import StagedTable
+from twyman.sources import Kind, StagedSource, resolve_sources, stage_source
+from twyman.warehouse.base import Warehouse
+from twyman.warehouse.dialect import Dialect
+
+_FLAGS = {"_problem": "text", "_problem_detail": "text"}
+_USER = {"user_id": "text", "anonymous_id": "text"}
+EXPECTED: dict[Kind, dict[str, str]] = {
+    "events": _USER
+    | {"occurred_at": "time", "received_at": "time", "value": "number", "load_time_ms": "number"}
+    | dict.fromkeys(["event_name", "event_id", "page_view_id", "page_url", "stream_id"], "text")
+    | {"sequence_number": "integer"},
+    "assignments": _USER | {"experiment_id": "text", "variant": "text", "assigned_at": "time"},
+    "identities": _USER,
+    "facts": _USER | {"occurred_at": "time", "event_id": "text"},
+}
+_ALWAYS_CARRIED = ("user_id", "occurred_at", "event_name", "value", "load_time_ms")
+# Long ids are the dearest thing to copy, so these go no further unless a metric mentions them.
+_CARRIED_ON_REQUEST = ("anonymous_id", "event_id", "page_view_id", "received_at", "stream_id")
+_INTERNAL_COLUMNS = (
+    *("user_key", "page_key", "stream_key", "url_key", "event_number", "quick_returns"),
+    *("occurred_us", "page_viewed_us", "since_us", "until_us", "settled_us"),
+    *("prompt_clicks", "prompt_revenue"),
+)
+# What the activity models add, by table.
+BUILT_COLUMNS: dict[str, dict[str, str]] = {
+    "observations": {"session_id": "text", "seconds_since_page_view": "number"}
+    | dict.fromkeys(["is_page_view", "is_click", "is_purchase", "is_successful_click"], "boolean"),
+    "page_views": {"session_id": "text", "clicks": "integer", "revenue": "number"},
+    "sessions": {"user_id": "text", "session_id": "text", "is_successful": "boolean"}
+    | dict.fromkeys(["started_at", "ended_at"], "time")
+    | dict.fromkeys(["events", "page_views", "clicks", "queries"], "integer")
+    | dict.fromkeys(["revenue", "duration_seconds", "seconds_to_success"], "number"),
+}
+
+
+@dataclass(frozen=True)
+class Staging:
+    events: StagedTable
+    assignments: StagedTable
+    identities: StagedTable
+    facts: StagedTable
+    fact_columns: dict[str, list[str]]  # how to get each fact table back out of `facts`
+    types: dict[str, dict[str, str]]  # the columns that users' SQL can name, by table
+    available: dict[str, list[str]]  # all of each source's columns, for suggestions
+
+
+def stage(
+    definitions: Definitions,
+    as_of_us: int,
+    relations: Mapping[str, str],
+    base_dir: Path,
+    warehouse: Warehouse,
+) -> Staging:
+    dialect, mentioned = warehouse.dialect, mentions(definitions)
+    built = {*BUILT_COLUMNS["observations"], *BUILT_COLUMNS["page_views"], *_INTERNAL_COLUMNS}
+    mentioned["events"] = (mentioned["observations"] | mentioned["page_views"]) - built
+    kinds: dict[str, Kind] = {kind: kind for kind in EXPECTED if kind != "facts"}
+    sources = {
+        name: stage_source(
+            name,
+            source,
+            kind=kinds.get(name, "facts"),
+            relation=relations.get(name),
+            base_dir=base_dir,
+            mentioned=mentioned[name],
+            warehouse=warehouse,
+        )
+        for name, source in resolve_sources(definitions.sources).items()
+    }
+    _check_fit(definitions, sources, built)
+    types = {name: _engine_types(source, warehouse) for name, source in sources.items()}
+    tables = {
+        name: _complete(name, kind, sources.get(name), dialect) for name, kind in kinds.items()
+    }
+    if "identities" not in sources and _USER.keys() <= tables["events"].columns.keys():
+        tables["identities"] = _links_in(tables["events"], as_of_us, dialect)
+
+    left_behind = set(_CARRIED_ON_REQUEST) - mentioned["events"]
+    if event_types := {c: t for c, t in types.pop("events", {}).items() if c not in left_behind}:
+        event_types["user_id"] = "text"
+        for table in ACTIVITY_TABLES:
+            types[table] = ({} if table == "sessions" else event_types) | BUILT_COLUMNS[table]
+            if "value" not in event_types:
+                types[table].pop("revenue", None)
+    tables["events"].carried = [dialect.quote(c) for c in event_types if c not in _ALWAYS_CARRIED]
+    tables["assignments"].carried = [
+        dialect.quote(c) for c in types["assignments"] if c not in EXPECTED["assignments"]
+    ]
+    facts = {name: sources[name] for name in definitions.fact_tables}
+    stacked, fact_columns = _stack(facts, types, dialect)
+    available = {name: source.available for name, source in sources.items()}
+    available["observations"] = available["page_views"] = available.get("events", [])
+    return Staging(
+        **tables, facts=stacked, fact_columns=fact_columns, types=types, available=available
+    )
+
+
+def _check_fit(definitions: Definitions, sources: dict[str, StagedSource], built: set[str]) -> None:
+    assigned = sources["assignments"].columns
+    if len(sources) > 1 and not assigned.keys() & _USER.keys():
+        raise InputError("sources.assignments.columns.user_id: is required, to find users' events.")
+    if len(definitions.experiments) > 1 and "experiment_id" not in assigned:
+        raise InputError(
+            "sources.assignments.columns.experiment_id: is required with several experiments."
+        )
+    if "events" in sources and (taken := sorted(built & sources["events"].columns.keys())):
+        raise InputError(
+            f"sources.events.columns.{taken[0]}: Twyman computes a column of that name. "
+            "Give yours another."
+        )
+
+
+def _engine_types(source: StagedSource, warehouse: Warehouse) -> dict[str, str]:
+    described = warehouse.columns(source.sql)
+    return {name: described[name] for name in source.columns}
+
+
+def _filled(source: StagedSource | None, kind: Kind, dialect: Dialect) -> str:
+    """The source, with nulls for the expected columns that it lacks; no rows for no source."""
+    if source is None:
+        return dialect.values(EXPECTED[kind] | _FLAGS, [])
+    nulls = [
+        f"{dialect.cast('null', column_type)} as {column}"
+        for column, column_type in EXPECTED[kind].items()
+        if column not in source.columns
+    ]
+    return f"select {', '.join(['*', *nulls])} from ({source.sql}) as t"
+
+
+def _complete(name: str, kind: Kind, source: StagedSource | None, dialect: Dialect) -> StagedTable:
+    return StagedTable(
+        name=name,
+        sql=_filled(source, kind, dialect),
+        columns=dict(source.columns) if source else {},
+        is_slow_to_read=bool(source and source.is_slow_to_read),
+    )
+
+
+def _links_in(events: StagedTable, as_of_us: int, dialect: Dialect) -> StagedTable:
+    """Events that carry both ids say who was who, so that logging in does not make a new user."""
+    sql = (
+        f"select distinct {', '.join([*_USER, *_FLAGS])} from ({events.sql}) as t "
+        "where user_id is not null and anonymous_id is not null and _problem is null "
+        f"and occurred_at < {dialect.cast(dialect.text(str(from_micros(as_of_us))), 'time')}"
+    )
+    return StagedTable(name="identities", sql=sql, columns=_USER)
+
+
+def _stack(
+    facts: dict[str, StagedSource], types: dict[str, dict[str, str]], dialect: Dialect
+) -> tuple[StagedTable, dict[str, list[str]]]:
+    """All fact tables as one, each with columns of its own, so that the DAG never changes."""
+    shared = EXPECTED["facts"] | _FLAGS
+    own = [(name, column) for name in facts for column in types[name] if column not in shared]
+    slots = {owned: f"column_{number}" for number, owned in enumerate(own, 1)}
+    selects = []
+    for name, source in facts.items():
+        values = [
+            (dialect.quote(column) if owner == name else dialect.cast("null", types[owner][column]))
+            + f" as {slot}"
+            for (owner, column), slot in slots.items()
+        ]
+        listed = ", ".join([f"{dialect.text(name)} as source_name", *shared, *values])
+        selects.append(f"select {listed} from ({_filled(source, 'facts', dialect)}) as t")
+    sql = "\nunion all\n".join(selects) or dialect.values({"source_name": "text"} | shared, [])
+    columns = {
+        name: [f"{slots.get((name, c), c)} as {dialect.quote(c)}" for c in types[name]]
+        for name in facts
+    }
+    return StagedTable(name="facts", sql=sql, columns={}, carried=list(slots.values())), columns

@@ -1,0 +1,40 @@
+"""The evidence of lost events that the logs allow, best first."""
+
+from twyman.definitions.settings import Settings
+from twyman.plan.clock import MINUTE
+from twyman.plan.model import RowTable, Window
+from twyman.plan.registry import Registry, indicator
+from twyman.plan.scope import Scope
+
+
+def plan_loss(settings: Settings, scope: Scope, registry: Registry) -> dict[str, list[str]]:
+    """By kind of evidence, the variables (lost, at risk, lost any, had any at risk)."""
+    logged, text = scope.staging.events.columns, scope.dialect.text
+    tables: dict[str, RowTable] = {}
+    if "sequence_number" in logged:
+        tables["sequence gaps"] = registry.table("streams")
+    for pair in settings.paired_events:
+        key, _ = scope.column("observations", pair.key, "settings.paired_events.key")
+        tables[f"{pair.server} events without their {pair.client}"] = registry.table(
+            "paired",
+            relation=scope.relation("observations", key),
+            server=text(pair.server),
+            client=text(pair.client),
+            key=key,
+            lateness_us=round(pair.lateness_minutes * MINUTE),
+        )
+    if not tables and "page_view_id" in logged:
+        tables["events whose page view never arrived"] = registry.table("orphans")
+
+    loss = {}
+    for evidence, table in tables.items():
+        totals = [
+            registry.total(registry.rows(table, measure, "during", Window())).name
+            for measure in ("lost", "at_risk")
+        ]
+        counts = [registry.variable(f"coalesce({total}, 0)") for total in totals]
+        flags = [registry.variable(indicator(f"{total} > 0")) for total in totals]
+        registry.need_moments(None, counts)
+        registry.need_sums(None, flags)
+        loss[evidence] = counts + flags
+    return loss

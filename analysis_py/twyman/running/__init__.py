@@ -1,0 +1,1 @@
+"""Drives the dbt project from Python, for the command line and for orchestrators."""

@@ -1,0 +1,1 @@
+"""The bodies of the dbt Python models. Each takes tables and returns one."""

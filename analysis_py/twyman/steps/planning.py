@@ -1,0 +1,78 @@
+"""The step behind `twyman_plan`: finds the definitions, checks them and compiles them."""
+
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import yaml
+from pydantic import TypeAdapter
+
+from twyman.definitions.document import Definitions
+from twyman.definitions.experiment import Instant
+from twyman.definitions.loading import load_definitions, parse_definitions, read_yaml
+from twyman.errors import InputError
+from twyman.plan.clock import to_micros
+from twyman.plan.compiler import compile_plan
+from twyman.plan.model import Plan
+from twyman.project import PACKAGE_DIR
+from twyman.warehouse.base import Warehouse
+
+_SCHEMA = pa.schema(dict.fromkeys(["for_models", "for_analysis", "error"], pa.string()))
+
+
+def plan_step(request_table: pa.Table, warehouse: Warehouse) -> pa.Table:
+    request = yaml.safe_load(bytes.fromhex(request_table["request"][0].as_py()))
+    try:
+        definitions, base_dir = _find_definitions(request)
+        as_of_us = to_micros(_as_of(request["as_of"]))
+        plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, warehouse)
+    except InputError as error:
+        return pa.Table.from_pylist([{"error": str(error)}], _SCHEMA)
+    row = {
+        "for_models": plan.sql.model_dump_json(),
+        "for_analysis": plan.model_dump_json(exclude={"sql"}),
+    }
+    return pa.Table.from_pylist([row], _SCHEMA)
+
+
+def read_plan(table: pa.Table) -> Plan:
+    row = table.to_pylist()[0]
+    return Plan.model_validate(
+        json.loads(row["for_analysis"]) | {"sql": json.loads(row["for_models"])}
+    )
+
+
+def _as_of(text: str) -> datetime:
+    if not text:
+        return datetime.now(UTC)
+    try:
+        return TypeAdapter(Instant).validate_python(text)
+    except ValueError as error:
+        raise InputError(f"as_of: '{text}' is not a time such as 2026-03-16T00:00Z.") from error
+
+
+def _find_definitions(request: dict[str, Any]) -> tuple[Definitions, Path]:
+    """The definitions, and the folder that their paths are relative to."""
+    project_dir = Path(request["project_dir"]).resolve()
+    if request["config_path"]:
+        path = Path(request["config_path"])
+        return load_definitions(path), path.parent
+    if request["definitions"] is not None:
+        return parse_definitions(_as_written(request["definitions"], project_dir)), project_dir
+    if not request["is_own_project"]:
+        raise InputError("No definitions: put them under `vars: twyman:` in dbt_project.yml.")
+    from twyman.simulate.demo import write_demo
+
+    folder = project_dir / "target" / "demo"
+    write_demo(folder)
+    return load_definitions(PACKAGE_DIR / "starters" / "demo.yml"), folder
+
+
+def _as_written(parsed: Any, project_dir: Path) -> Any:
+    """dbt reads the variants `no` and `007` as False and 7, so go back to the file's own text."""
+    text = (project_dir / "dbt_project.yml").read_bytes()
+    if (yaml.safe_load(text).get("vars") or {}).get("twyman") == parsed:
+        return read_yaml(text, "dbt_project.yml")["vars"]["twyman"]
+    return parsed

@@ -1,0 +1,33 @@
+"""Stacks the rows of all result tables into one table, so that one statement can publish them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from typing import Any, get_args, get_type_hints
+
+import pyarrow as pa
+
+_ARROW_TYPES = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    date: pa.date32(),
+    datetime: pa.timestamp("us"),
+}
+
+
+def stack(kinds: Sequence[type], rows: Iterable[Any]) -> pa.Table:
+    """Rows are dataclasses with a `table`. Infinities, which mean unbounded, become nulls."""
+    fields = {"table_name": pa.string()}
+    for kind in kinds:
+        for name, hint in get_type_hints(kind).items():
+            arrow_type = _ARROW_TYPES.get((get_args(hint) or (hint,))[0], pa.string())
+            if name != "table" and fields.setdefault(name, arrow_type) != arrow_type:
+                raise TypeError(f"{kind.__name__}.{name} has another type in another table")
+
+    records = [{"table_name": row.table} | vars(row) for row in rows]
+    for record in records:
+        for name, value in record.items():
+            if isinstance(value, float) and not math.isfinite(value):
+                record[name] = None
+    return pa.Table.from_pylist(records, pa.schema(fields))

@@ -1,0 +1,38 @@
+name: twyman
+version: "0.1.0"
+require-dbt-version: [">=1.11.0", "<2.0.0"]
+profile: twyman
+
+model-paths: [models]
+macro-paths: [dbt_project/macros]
+test-paths: [dbt_project/tests]
+seed-paths: [dbt_project/seeds]
+
+flags:
+  send_anonymous_usage_stats: false
+
+# Your definitions go under `vars: twyman:`. Without any, this project builds the demo.
+
+models:
+  twyman:
+    +materialized: table
+    setup: {+tags: twyman_setup}
+    staging: {+tags: twyman_activity}
+    activity: {+tags: twyman_activity}
+    metrics: {+tags: twyman_metrics}
+    aggregates: {+tags: twyman_metrics}
+    analysis: {+tags: twyman_analysis}
+    results: {+tags: twyman_analysis, +materialized: view}
+
+# These test Twyman's own SQL, at the price of scanning large tables again.
+unit_tests:
+  twyman:
+    +enabled: "{{ var('twyman_self_test', false) | as_bool }}"
+
+data_tests:
+  twyman:
+    staging: &self_test
+      +enabled: "{{ var('twyman_self_test', false) | as_bool }}"
+    activity: *self_test
+    metrics: *self_test
+    aggregates: *self_test

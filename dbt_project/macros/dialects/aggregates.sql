@@ -1,0 +1,48 @@
+{# The bigint `value` of the row with the highest bigint `ordering`; null orderings are skipped. #}
+{% macro max_by(value, ordering, over='') -%}
+    {{ adapter.dispatch('max_by', 'twyman')(value, ordering, over) }}
+{%- endmacro %}
+
+{% macro default__max_by(value, ordering, over) -%}
+    max_by({{ value }}, {{ ordering }}) {{ over }}
+{%- endmacro %}
+
+{% macro postgres__max_by(value, ordering, over) -%}
+    (max(array[{{ ordering }}, {{ value }}]) filter (where {{ ordering }} is not null) {{ over }})[2]
+{%- endmacro %}
+
+{% macro count_if(condition) -%}
+    {{ adapter.dispatch('count_if', 'twyman')(condition) }}
+{%- endmacro %}
+
+{% macro default__count_if(condition) %}count(case when {{ condition }} then 1 end){% endmacro %}
+
+{% macro array_of(expressions) -%}
+    {{ adapter.dispatch('array_of', 'twyman')(expressions) }}
+{%- endmacro %}
+
+{% macro default__array_of(expressions) %}array[{{ expressions | join(',\n') }}]{% endmacro %}
+{% macro spark__array_of(expressions) %}array({{ expressions | join(',\n') }}){% endmacro %}
+
+{# Counted from 1. #}
+{% macro element(array, position) -%}
+    {{ adapter.dispatch('element', 'twyman')(array, position) }}
+{%- endmacro %}
+
+{% macro default__element(array, position) %}{{ array }}[{{ position }}]{% endmacro %}
+{% macro spark__element(array, position) %}element_at({{ array }}, {{ position }}){% endmacro %}
+
+{# An array of exact percentiles: for each level, the smallest value that reaches it. #}
+{% macro percentiles(expression, levels) -%}
+    {{ adapter.dispatch('percentiles', 'twyman')(twyman.double(expression), levels) }}
+{%- endmacro %}
+
+{% macro default__percentiles(expression, levels) -%}
+    percentile_disc({{ twyman.array_of(levels) }}) within group (order by {{ expression }})
+{%- endmacro %}
+
+{% macro spark__percentiles(expression, levels) -%}
+    array({% for level in levels %}
+        percentile_disc({{ level }}) within group (order by {{ expression }}){{ ',' if not loop.last }}
+    {%- endfor %})
+{%- endmacro %}

@@ -1,0 +1,30 @@
+{# What the Python package compiled from the definitions. Empty until twyman_plan is built. #}
+{% macro plan() %}
+    {% set relation = ref('twyman_plan') %}
+    {% if execute and load_relation(relation) %}
+        {{ return(fromjson(run_query('select for_models from ' ~ relation)[0][0])) }}
+    {% endif %}
+    {{ return({
+        'constants': {}, 'literal_tables': {}, 'daily': {},
+        'events': {}, 'assignments': {}, 'identities': {}, 'facts': {},
+    }) }}
+{% endmacro %}
+
+{# A Python model that raised would print a traceback, so it returns its message instead. #}
+{% macro stop_on_error() %}
+    {% if execute %}
+        {% for row in run_query('select error from ' ~ this ~ ' where error is not null') %}
+            {{ exceptions.raise_compiler_error('Twyman stopped: ' ~ row[0]) }}
+        {% endfor %}
+    {% endif %}
+{% endmacro %}
+
+{# Bare names are ours to take only in our own project. #}
+{% macro public_name(name) %}
+    {{ return(name if project_name == 'twyman' else 'twyman_' ~ name) }}
+{% endmacro %}
+
+{# Each item with a comma after it, to stand in the middle of a select list. #}
+{% macro listed(columns, prefix='') -%}
+    {% for column in columns %}{{ prefix }}{{ column }}, {% endfor %}
+{%- endmacro %}

@@ -1,0 +1,41 @@
+{# A source's rows with `_user_id`: the user known for the row's id, or else that id itself. #}
+{% macro identified(rows, plan) -%}
+    {%- set identities = ref('twyman_stg_identities') -%}
+    {%- set own_id = 'coalesce(unidentified.user_id, unidentified.anonymous_id)' -%}
+    {%- if plan.identities.columns -%}
+        select unidentified.*, coalesce(identities.user_id, {{ own_id }}) as _user_id
+        from ({{ rows }}) as unidentified
+        left join (select * from {{ identities }} where _reason is null) as identities
+            on {{ own_id }} = identities.anonymous_id
+    {%- else -%}
+        select *, {{ own_id }} as _user_id from ({{ rows }}) as unidentified
+    {%- endif -%}
+{%- endmacro %}
+
+{# Why a timed row cannot be used, or null. #}
+{% macro reason_to_set_aside(plan) -%}
+    case
+        when _problem is not null then _problem
+        when occurred_at >= {{ plan.constants.as_of }} then 'after_as_of'
+        when _user_id is null then 'unattributed'
+    end
+{%- endmacro %}
+
+{# Every column that the events source really has. #}
+{% macro event_columns(plan) %}
+    {% set columns = ['occurred_at', 'event_name', 'value', 'load_time_ms'] %}
+    {% for name in ['event_id', 'received_at', 'page_view_id', 'stream_id', 'sequence_number']
+        if name in plan.events.columns and adapter.quote(name) not in plan.events.carried %}
+        {% do columns.append(name) %}
+    {% endfor %}
+    {{ return(columns + plan.events.carried | list) }}
+{% endmacro %}
+
+{# Rows that are the same event share this hash. So might others, so it only finds candidates. #}
+{% macro event_hash(plan) -%}
+    {%- if 'event_id' in plan.events.columns -%}
+        case when event_id is not null then {{ twyman.hash_of(['event_id']) }} end
+    {%- else -%}
+        {{ twyman.hash_of(['user_id'] + twyman.event_columns(plan)) }}
+    {%- endif -%}
+{%- endmacro %}

@@ -1,0 +1,43 @@
+{%- set plan = twyman.plan() -%}
+{%- set running = ref('twyman_running_variables') -%}
+
+with
+
+user_values as (
+    select
+        0 as series_key,
+        analysis_key,
+        variant_key,
+        day_number,
+        next_day_number,
+        {{ twyman.double('null') }} as value
+    from {{ running }}
+    where false
+
+    {% for series in plan.daily.user_series -%}
+        union all
+
+        select
+            {{ series.key }},
+            analysis_key,
+            variant_key,
+            day_number,
+            next_day_number,
+            {{ series.user_value }}
+        from {{ running }}
+    {% endfor %}
+)
+
+select
+    series_key,
+    analysis_key,
+    variant_key,
+    day_number,
+    next_day_number,
+    {{ twyman.bin_of('value', twyman.log_size('value')) }} as bin,
+    count(*) as row_count,
+    min(value) as lowest,
+    max(value) as highest
+from user_values
+where value is not null
+group by 1, 2, 3, 4, 5, 6

@@ -1,0 +1,1 @@
+select * from {{ ref('twyman_all_user_totals') }}

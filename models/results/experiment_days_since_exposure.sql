@@ -1,0 +1,1 @@
+{{ twyman.published('days_since_exposure') }}

@@ -1,0 +1,18 @@
+models:
+  - name: experiment_inputs
+    description: One row per source and outcome of its rows.
+    config:
+      contract: {enforced: true}
+    columns:
+      - name: source_name
+        data_type: string
+        description: The source's name in the definitions.
+      - name: outcome
+        data_type: string
+        description: used, used_but_identical, duplicate, or the reason why the rows were set aside.
+      - name: row_count
+        data_type: bigint
+        description: Rows with that outcome. A source's counts add up to the rows read.
+      - name: example
+        data_type: string
+        description: One of them.

@@ -1,0 +1,39 @@
+models:
+  - name: experiment_overview
+    description: One row per experiment.
+    config:
+      contract: {enforced: true}
+    columns:
+      - name: experiment_id
+        data_type: string
+        description: The experiment's name in the definitions.
+      - name: description
+        data_type: string
+        description: From the definitions.
+      - name: control
+        data_type: string
+        description: The control variant.
+      - name: primary_metric
+        data_type: string
+        description: The metric that decides.
+      - name: started_at
+        data_type: &time "{{ 'timestamp_ntz' if target.type == 'spark' else 'timestamp' }}"
+        description: The start, in UTC.
+      - name: ends_at
+        data_type: *time
+        description: The planned end, exclusive.
+      - name: planned_days
+        data_type: &double "{{ 'double' if target.type == 'spark' else 'double precision' }}"
+        description: The planned length.
+      - name: elapsed_days
+        data_type: *double
+        description: Days run so far.
+      - name: is_complete
+        data_type: boolean
+        description: The end, and the primary metric's and guardrails' windows, have passed.
+      - name: users
+        data_type: bigint
+        description: Exposed users in all variants.
+      - name: is_trusted
+        data_type: boolean
+        description: False when an alert spoils these numbers.

@@ -1,0 +1,9 @@
+models:
+  - name: twyman_request
+    description: One row. The definitions and options of this run, for the Python stage.
+  - name: twyman_plan
+    description: >
+      One row. The definitions, checked against the sources and compiled to JSON. Every later
+      model reads it when it runs, so the DAG is the same for any metrics and experiments.
+    config:
+      post_hook: "{{ twyman.stop_on_error() }}"

@@ -1,0 +1,36 @@
+{%- set plan = twyman.plan() -%}
+{%- set columns = ['occurred_at', 'event_id', 'anonymous_id'] + plan.facts.carried | list -%}
+
+with
+
+facts as (
+    select
+        source_name,
+        _user_id as user_id,
+        {{ twyman.listed(columns) }}
+        _problem_detail,
+        {{ twyman.hash_of(['_user_id'] + columns) }} as _hash,
+        {{ twyman.reason_to_set_aside(plan) }} as _reason
+    from ({{ twyman.identified(plan.facts.sql, plan) }}) as identified
+),
+
+ranked as (
+    select
+        *,
+        row_number() over (
+            partition by source_name, _reason, event_id, case when event_id is null then _hash end
+            order by occurred_at, user_id, _hash
+        ) as repeat_number
+    from facts
+)
+
+select
+    source_name,
+    user_id,
+    {{ twyman.listed(columns) }}
+    {{ twyman.to_micros('occurred_at') }} as _occurred_us,
+    _problem_detail,
+    repeat_number > 1 and event_id is null as _is_identical,
+    coalesce(_reason, case when repeat_number > 1 and event_id is not null then 'duplicate' end)
+        as _reason
+from ranked
