@@ -5,7 +5,7 @@
         {{ return(fromjson(run_query('select for_models from ' ~ relation)[0][0])) }}
     {% endif %}
     {{ return({
-        'constants': {}, 'literal_tables': {}, 'daily': {},
+        'constants': {}, 'literal_tables': {}, 'daily': {}, 'diagnostics': {},
         'events': {}, 'assignments': {}, 'identities': {}, 'facts': {},
     }) }}
 {% endmacro %}

@@ -11,6 +11,7 @@ from twyman.plan.analyses import list_analyses
 from twyman.plan.attributes import AttributePlanner
 from twyman.plan.clock import DAY
 from twyman.plan.daily import plan_daily
+from twyman.plan.diagnostics import plan_diagnostics
 from twyman.plan.literals import constants, literal_tables
 from twyman.plan.mentions import used_metrics
 from twyman.plan.metrics import MetricPlanner
@@ -57,7 +58,9 @@ def compile_plan(
     days_observed = registry.variable(f"ceil(({observed_until} - exposed_us) / {DAY}e0)")
     registry.need_sums(None, [days_observed])
     loss = plan_loss(definitions.settings, scope, registry)
+    diagnostics = plan_diagnostics(analyses, metrics, registry)
     sql = PlanSql(
+        diagnostics=diagnostics,
         constants=constants(definitions, as_of_us, warehouse.dialect)
         | {"activity_signature": f"'{activity_signature(definitions.settings, staging)}'"},
         events=staging.events,
@@ -84,6 +87,7 @@ def compile_plan(
     )
     return Plan(
         definitions=definitions,
+        base_dir=base_dir,
         as_of_us=as_of_us,
         analyses=analyses,
         metrics=metrics,

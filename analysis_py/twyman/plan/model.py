@@ -4,6 +4,7 @@ Users' SQL becomes a *measure* of each row, measures add up to *totals* per user
 *variables*, and sums of products of variables, the *terms*, are all that leaves the warehouse.
 """
 
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -187,11 +188,13 @@ class PlanSql(BaseModel):
     series_features: list[str] = []
     series_terms: list[Term] = []
     daily: Daily
+    diagnostics: dict[str, Any] = {}
     user_metrics: dict[str, str] = {}
 
 
 class Plan(BaseModel):
     definitions: Definitions
+    base_dir: Path
     as_of_us: int
     analyses: list[Analysis]
     metrics: dict[str, MetricPlan]
