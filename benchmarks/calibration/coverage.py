@@ -83,5 +83,6 @@ def _covers(interval: Interval, truth: float) -> bool:
 
 
 def _reduction(estimates: list[float], plain: list[float]) -> float | None:
+    """None inside a large tie, where estimates vary only by the width of a bin."""
     spread = np.var(plain)
-    return 100 * float(1 - np.var(estimates) / spread) if spread > 1e-20 else None
+    return 100 * float(1 - np.var(estimates) / spread) if spread > 1e-8 else None
