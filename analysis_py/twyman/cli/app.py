@@ -7,6 +7,7 @@ import typer
 from twyman.cli import analyze, init, plan, report, run, schema
 from twyman.errors import InputError
 from twyman.running.options import RunFailed
+from twyman.running.summary import EXIT_STATUSES, failure_status
 
 app = typer.Typer(
     help="Turn raw events into A/B test results.",
@@ -22,6 +23,6 @@ for command in (init.init, run.run, analyze.analyze, plan.plan, report.report, s
 def main() -> None:
     try:
         app()
-    except (InputError, RunFailed) as error:
+    except (InputError, RunFailed, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        sys.exit(EXIT_STATUSES[failure_status(error)])

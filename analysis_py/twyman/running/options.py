@@ -14,6 +14,8 @@ class RunOptions:
     project_dir: Path | None = None  # a dbt project that installs Twyman; default: Twyman's own
     profiles_dir: Path | None = None
     target: str | None = None
+    memory_limit: str | None = None  # DuckDB's, such as 4GB
+    wait_seconds: float = 0  # for a warehouse that is in use
 
     @property
     def results_path(self) -> Path:
@@ -22,6 +24,20 @@ class RunOptions:
     @property
     def warehouse_path(self) -> Path:
         return self.out / "warehouse.duckdb"
+
+    @property
+    def summary_path(self) -> Path:
+        return self.out / "summary.json"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """The variables through which the dbt project sees these options."""
+        return {
+            "TWYMAN_OUT": str(self.out.resolve()),
+            "TWYMAN_CONFIG": str(self.config.resolve()) if self.config else "",
+            "TWYMAN_AS_OF": self.as_of or "",
+            "TWYMAN_EXPORT": "false",  # the pipeline publishes, the same way on every engine
+        } | ({"TWYMAN_MEMORY_LIMIT": self.memory_limit} if self.memory_limit else {})
 
 
 class RunFailed(Exception):

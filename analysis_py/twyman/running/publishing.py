@@ -6,12 +6,31 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from twyman.running.files import replacing
+
 
 def publish(tables: Mapping[str, pa.Table], path: Path) -> None:
     """Readers keep the file that they opened, since the new one takes its name in one step."""
-    draft = path.with_suffix(".draft")
-    draft.unlink(missing_ok=True)
-    with duckdb.connect(draft, config={"storage_compatibility_version": "v1.0.0"}) as results:
-        for name, table in tables.items():
-            results.from_arrow(table).create(name)
-    draft.replace(path)
+    with replacing(path) as draft:
+        _discard_log(draft)
+        with duckdb.connect(draft, config={"storage_compatibility_version": "v1.0.0"}) as results:
+            results.begin()
+            for name, table in sorted(tables.items()):
+                results.from_arrow(table).order("all").create(name)
+            results.commit()
+            results.execute("checkpoint")  # closing does this too, but would hide a full disk
+        _discard_log(path)
+
+
+def export(tables: Mapping[str, pa.Table], session: duckdb.DuckDBPyConnection) -> pa.Table:
+    """The step behind `twyman_export`: publishes beside the session's own database file."""
+    query = "select path from duckdb_databases() where database_name = current_database()"
+    [(warehouse,)] = session.sql(query).fetchall()
+    if warehouse and Path(warehouse).is_file():  # and not in memory or remote
+        publish(tables, Path(warehouse).with_name("results.duckdb"))
+    return pa.table({"table_name": list(tables), "row_count": list(map(len, tables.values()))})
+
+
+def _discard_log(database: Path) -> None:
+    """DuckDB would replay the write-ahead log of an earlier file into the next of that name."""
+    Path(f"{database}.wal").unlink(missing_ok=True)

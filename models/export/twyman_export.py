@@ -1,0 +1,16 @@
+def model(dbt, session):
+    from twyman.running.publishing import export
+
+    dbt.config(materialized="table")
+    tables = {
+        "experiment_checks": dbt.ref("experiment_checks"),
+        "experiment_daily": dbt.ref("experiment_daily"),
+        "experiment_days_since_exposure": dbt.ref("experiment_days_since_exposure"),
+        "experiment_decisions": dbt.ref("experiment_decisions"),
+        "experiment_guardrails": dbt.ref("experiment_guardrails"),
+        "experiment_inputs": dbt.ref("experiment_inputs"),
+        "experiment_overview": dbt.ref("experiment_overview"),
+        "experiment_quantiles": dbt.ref("experiment_quantiles"),
+        "experiment_results": dbt.ref("experiment_results"),
+    }
+    return export({name: table.to_arrow_table() for name, table in tables.items()}, session)
