@@ -1,6 +1,6 @@
 def model(dbt, session):
     from twyman.steps.planning import plan_step
-    from twyman.warehouse.duck import DuckWarehouse
+    from twyman.warehouse.sessions import warehouse_of
 
     dbt.config(materialized="table")
-    return plan_step(dbt.ref("twyman_request").to_arrow_table(), DuckWarehouse(session))
+    return plan_step(dbt.ref("twyman_request").to_arrow_table(), warehouse_of(session))

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
+from pathlib import Path
 from typing import Any
 
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
@@ -12,61 +13,78 @@ from dbt.cli.main import dbtRunner, dbtRunnerResult
 from twyman.errors import InputError
 from twyman.project import PROJECT_DIR
 from twyman.running.options import RunFailed, RunOptions
-from twyman.running.progress import OnProgress
+from twyman.running.progress import OnProgress, ignore_progress
 from twyman.sources import explain_read_error
 
 _STOPPED = re.compile(r"Twyman stopped: (.*?)\n\s*(?:\n|> in |$)", re.DOTALL)
 _BAD_DATA = ("Invalid Input Error", "Conversion Error", "Out of Range Error")
 
 
-def invoke(options: RunOptions, command: Sequence[str], on_progress: OnProgress) -> dbtRunnerResult:
-    """Raises InputError or RunFailed."""
+class Dbt:
+    """The invocations of one run. They share one parse of the project, once it is asked for."""
 
-    def listen(event: Any) -> None:
-        if event.info.name == "LogModelResult":
-            on_progress(event.data.node_info.node_name, event.data.index, event.data.total)
+    def __init__(self, options: RunOptions) -> None:
+        is_bundled = not (options.project_dir or options.profiles_dir)
+        target = options.target or ("duckdb" if is_bundled else None)
+        self.is_default_target = is_bundled and target == "duckdb"
+        self._folder = options.out.resolve() / "dbt"
+        self._manifest: Any = None
+        given = {
+            "--project-dir": _absolute(options.project_dir or PROJECT_DIR),
+            "--profiles-dir": _absolute(PROJECT_DIR if is_bundled else options.profiles_dir),
+            "--target": target,
+            "--target-path": str(self._folder),
+            "--log-path": str(self._folder),
+            "--log-level": "none",
+            "--log-level-file": "info",
+        }
+        self._flags = [part for flag, value in given.items() if value for part in (flag, value)]
+        self._flags += ["--no-send-anonymous-usage-stats", "--no-write-json"]
 
-    try:
-        with _environment(options):
-            result = dbtRunner(callbacks=[listen]).invoke([*command, *_flags(options)])
-    finally:
-        DuckDBConnectionManager.close_all_connections()
-    if not result.success:
-        raise _failure(result, options)
-    return result
+    def parse(self) -> Any:
+        """The manifest."""
+        self._manifest = self._manifest or self.invoke(["parse"])
+        return self._manifest
 
+    def invoke(self, command: Sequence[str], on_progress: OnProgress = ignore_progress) -> Any:
+        """The command's result. Raises InputError or RunFailed."""
 
-def _flags(options: RunOptions) -> list[str]:
-    project_dir = options.project_dir or PROJECT_DIR
-    paths = {
-        "--project-dir": project_dir,
-        "--profiles-dir": options.profiles_dir or (None if options.project_dir else PROJECT_DIR),
-        "--target-path": options.out / "dbt",
-        "--log-path": options.out / "dbt",
-    }
-    flags = [part for flag, path in paths.items() if path for part in (flag, str(path.resolve()))]
-    flags += ["--target", options.target] if options.target else []
-    flags += ["--log-level", "none", "--log-level-file", "info"]
-    return [*flags, "--no-send-anonymous-usage-stats", "--no-write-json"]
+        def listen(event: Any) -> None:
+            if event.info.name == "LogModelResult":
+                on_progress(event.data.node_info.node_name, event.data.index, event.data.total)
+
+        result = dbtRunner(self._manifest, [listen]).invoke([*command, *self._flags])
+        if not result.success:
+            raise _failure(result, self._folder / "dbt.log")
+        return result.result
 
 
 @contextmanager
-def _environment(options: RunOptions) -> Iterator[None]:
-    """Unlike vars, these can change between runs without making dbt parse the project again."""
-    before = os.environ.copy()
+def start_dbt(options: RunOptions) -> Iterator[Dbt]:
+    dbt, before = Dbt(options), os.environ.copy()
+    # Unlike vars, these can change between runs without making dbt parse the project again.
     os.environ.update(
-        TWYMAN_OUT=str(options.out.resolve()),
-        TWYMAN_CONFIG=str(options.config.resolve()) if options.config else "",
+        TWYMAN_OUT=_absolute(options.out),
+        TWYMAN_CONFIG=_absolute(options.config),
         TWYMAN_AS_OF=options.as_of or "",
     )
     try:
-        yield
+        if options.project_dir and not options.project_dir.is_dir():
+            raise InputError(f"--project-dir: there is no folder {options.project_dir}.")
+        # A team's profile, and the paths in it, are found as when they run dbt themselves.
+        with chdir(options.project_dir or Path.cwd()):
+            yield dbt
     finally:
+        DuckDBConnectionManager.close_all_connections()
         os.environ.clear()
         os.environ.update(before)
 
 
-def _failure(result: dbtRunnerResult, options: RunOptions) -> Exception:
+def _absolute(path: Path | None) -> str:
+    return str(path.resolve()) if path else ""
+
+
+def _failure(result: dbtRunnerResult, log: Path) -> Exception:
     failed = [r for r in getattr(result.result, "results", []) if r.status in ("error", "fail")]
     if not failed:
         return RunFailed(str(result.exception))
@@ -77,4 +95,4 @@ def _failure(result: dbtRunnerResult, options: RunOptions) -> Exception:
         source = re.fullmatch(r"twyman_\w+_(events|assignments|facts|identities)", model)
         error = Exception(message.partition("\n")[2])
         return explain_read_error(source[1], error) if source else InputError(f"{model}: {error}")
-    return RunFailed(f"{message}\nThe log is {options.out / 'dbt' / 'dbt.log'}.")
+    return RunFailed(f"{message}\nThe log is {log}.")

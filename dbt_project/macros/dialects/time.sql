@@ -11,8 +11,9 @@
     epoch_us({{ timestamp }})
 {%- endmacro %}
 
+{# timestampdiff would pass through the session's zone, and shift the hour that it skips. #}
 {% macro spark__to_micros(timestamp) -%}
-    timestampdiff(microsecond, timestamp_ntz '1970-01-01 00:00:00', {{ timestamp }})
+    cast(({{ timestamp }} - timestamp_ntz '1970-01-01 00:00:00') / interval '0.000001' second as bigint)
 {%- endmacro %}
 
 {% macro from_micros(micros) -%}

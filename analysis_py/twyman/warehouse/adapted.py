@@ -1,0 +1,109 @@
+"""Any warehouse that dbt has an adapter for, through that adapter's own connection."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import pyarrow as pa
+from dbt_common.exceptions import DbtRuntimeError
+
+from twyman.warehouse.base import QueryError
+from twyman.warehouse.dialect import Dialect
+
+_ROWS_PER_STATEMENT = 5000
+_ARROW_TYPES = {
+    r".*(double|float|real|numeric|decimal).*(\[\]|>)": pa.list_(pa.float64()),
+    r".*int.*(\[\]|>)": pa.list_(pa.int64()),
+    r"double( precision)?|float|real|(numeric|decimal).*": pa.float64(),
+    r"(tiny|small|big)?int(eger)?": pa.int64(),
+    r"boolean": pa.bool_(),
+    r"date": pa.date32(),
+    r"timestamp(_ntz| without time zone)": pa.timestamp("us"),
+    r"text|string|character varying": pa.string(),
+}
+_KINDS = {
+    pa.string(): "text",
+    pa.float64(): "number",
+    pa.int64(): "integer",
+    pa.bool_(): "boolean",
+    pa.date32(): "date",
+    pa.timestamp("us"): "time",
+}
+
+
+class AdapterWarehouse(ABC):
+    """A new engine says how it names types, and how it reads rows from JSON."""
+
+    dialect: ClassVar[Dialect]
+
+    def __init__(self, adapter: Any) -> None:
+        self.adapter = adapter
+
+    @abstractmethod
+    def type_names(self, codes: Sequence[Any]) -> list[str]:
+        """The SQL types behind the type codes of a cursor's description."""
+
+    @abstractmethod
+    def json_rows(self, literal: str, columns: dict[str, str]) -> str:
+        """A SELECT of the objects in a JSON array, given their quoted names and SQL types."""
+
+    def read(self, sql: str) -> pa.Table:
+        types, rows = self._query(sql)
+        return pa.table(
+            {
+                name: _array([row[position] for row in rows], type_name)
+                for position, (name, type_name) in enumerate(types.items())
+            }
+        )
+
+    def columns(self, select_sql: str) -> dict[str, str]:
+        return self._query(f"select * from ({select_sql}) as described limit 0")[0]
+
+    def write(self, relation: str, table: pa.Table) -> None:
+        """Replaces a table, in one transaction where the engine has them."""
+        kinds = {self.dialect.quote(field.name): _KINDS[field.type] for field in table.schema}
+        columns = {name: self.dialect.types.get(kind, kind) for name, kind in kinds.items()}
+        statements = [self.drop_table(relation)]
+        for start in range(0, max(table.num_rows, 1), _ROWS_PER_STATEMENT):
+            rows = table.slice(start, _ROWS_PER_STATEMENT).to_pylist()
+            filled = [{name: v for name, v in row.items() if v is not None} for row in rows]
+            literal = self.dialect.text(json.dumps(filled, default=lambda time: time.isoformat()))
+            verb = f"insert into {relation}" if start else f"create table {relation} as"
+            statements.append(f"{verb} {self.json_rows(literal, columns)}")
+        with self._transaction() as connections:
+            for statement in statements:
+                connections.add_query(statement, abridge_sql_log=True)
+
+    def drop_table(self, relation: str) -> str:
+        return f"drop table if exists {relation}"
+
+    def fetch(self, sql: str) -> tuple[Sequence[Any], Sequence[Any]]:
+        """A query's description and rows. dbt's own `execute` would turn arrays into text."""
+        with self._transaction() as connections:
+            _, cursor = connections.add_query(sql)
+            with connections.exception_handler(sql):
+                return cursor.description, cursor.fetchall()
+
+    def _query(self, sql: str) -> tuple[dict[str, str], Sequence[Any]]:
+        description, rows = self.fetch(sql)
+        names, codes = zip(*(column[:2] for column in description), strict=True)
+        return dict(zip(names, self.type_names(codes), strict=True)), rows
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Any]:
+        try:
+            yield self.adapter.connections
+            self.adapter.connections.commit()
+        except DbtRuntimeError as error:
+            raise QueryError(re.sub(r"^(\s*\w+ Error\n)+\s*", "", error.msg)) from error
+
+
+def _array(values: list[Any], type_name: str) -> pa.Array:
+    """Typed by the engine's column, so that an empty or all-null one keeps its type."""
+    arrow_type = next(
+        (t for name, t in _ARROW_TYPES.items() if re.fullmatch(name, type_name)), None
+    )
+    return pa.array(values).cast(arrow_type) if arrow_type else pa.array(values)
