@@ -30,27 +30,26 @@
 
 {# Each row old enough to tell, with whether a matching row came soon after. #}
 {% macro followed_rows(spec, plan) -%}
-    select
-        user_key,
-        since_us,
-        until_us,
-        settled_us + {{ spec.latest_us + plan.constants.session_gap_us }} as settled_us,
-        case
-            when exists (
-                select 1
-                from (
-                    select * from ({{ twyman.timed_rows(spec.later_relation, plan) }}) as t
-                    where {{ spec.later_where }} and until_us is not null
-                ) as later
-                where later.user_key = earlier.user_key
-                    and later.until_us >= earlier.since_us + {{ spec.soonest_us }}
-                    and later.until_us <= earlier.since_us + {{ spec.latest_us }}
-                    and {{ spec.pair }}
-            ) then 1
-            else 0
-        end as is_followed
-    from (
-        select * from ({{ twyman.timed_rows(spec.relation, plan) }}) as t
-        where {{ spec.where }} and since_us + {{ spec.latest_us }} < {{ plan.constants.as_of_us }}
-    ) as earlier
+    {%- set earlier -%}
+        (
+            select * from ({{ twyman.timed_rows(spec.relation, plan) }}) as t
+            where {{ spec.where }} and since_us + {{ spec.latest_us }} < {{ plan.constants.as_of_us }}
+        ) as earlier
+    {%- endset -%}
+    {%- set followers -%}
+        select 1
+        from (
+            select * from ({{ twyman.timed_rows(spec.later_relation, plan) }}) as t
+            where {{ spec.later_where }} and until_us is not null
+        ) as later
+        where later.user_key = earlier.user_key
+            and later.until_us >= earlier.since_us + {{ spec.soonest_us }}
+            and later.until_us <= earlier.since_us + {{ spec.latest_us }}
+            and {{ spec.pair }}
+    {%- endset -%}
+    {%- set settled = 'settled_us + ' ~ spec.latest_us ~ ' + ' ~ plan.constants.session_gap_us -%}
+    {{ twyman.flag_matched(
+        ['user_key', 'since_us', 'until_us', settled ~ ' as settled_us'],
+        earlier, followers, 'is_followed',
+    ) }}
 {%- endmacro %}
