@@ -1,0 +1,1 @@
+"""Shows the result tables: as a static site, as Markdown and CSV, and in the terminal."""

@@ -1,0 +1,184 @@
+"""Plotly figures as plain data: its Python objects take longer to build than the whole report."""
+
+import html
+from typing import Any, NamedTuple
+
+from twyman.report.results import Experiment, Row, grouped
+from twyman.report.sections import Funnel
+from twyman.report.wording import one_line, percent
+
+Json = dict[str, Any]
+
+_BLUE, _GREY, _INK = "47,91,211", "125,134,150", "#3d4655"
+
+
+class Chart(NamedTuple):
+    result: Row  # the overall result that it explains
+    figure: Json
+
+
+def cumulative_charts(experiment: Experiment) -> list[Chart]:
+    charts = []
+    for result, rows in _series(experiment, experiment.daily):
+        days, colour = [row.day.isoformat() for row in rows], _colour(result)
+        is_relative = result.lift is not None
+        point, plain, sequential = (
+            ("lift", "lift", "sequential_lift") if is_relative else ("effect", "ci", "sequential")
+        )
+        traces = [
+            *_band("Sequential band", days, rows, sequential, f"rgba({colour},0.13)"),
+            *_band("Single-look interval", days, rows, plain, f"rgba({colour},0.22)"),
+            _line(point.capitalize(), days, _column(rows, point), colour),
+        ]
+        x_axis = {"type": "date", "tickformat": "%b %-d", **_whole_ticks(len(days), 86_400_000)}
+        y_axis = _effect_axis(is_relative) | _settled_range(rows, point, sequential)
+        charts.append(Chart(result, _figure(traces, x_axis, y_axis)))
+    return charts
+
+
+def days_since_exposure_charts(experiment: Experiment) -> list[Chart]:
+    charts = []
+    for result, rows in _series(experiment, experiment.days_since_exposure):
+        days, colour = _column(rows, "days_since_exposure"), _colour(result)
+        is_relative = result.lift is not None
+        point, ends = ("lift", "lift") if is_relative else ("effect", "ci")
+        traces = [
+            *_band("Interval", days, rows, ends, f"rgba({colour},0.18)"),
+            _line(point.capitalize(), days, _column(rows, point), colour),
+        ]
+        x_axis = {"title": {"text": "Days since exposure"}, **_whole_ticks(len(days), 1)}
+        y_axis = _effect_axis(is_relative) | _settled_range(rows, point, ends)
+        charts.append(Chart(result, _figure(traces, x_axis, y_axis)))
+    return charts
+
+
+def quantile_charts(experiment: Experiment) -> list[Chart]:
+    curves = grouped(experiment.quantiles, lambda row: (row.metric, row.variant))
+    charts = []
+    for result in experiment.deciding:
+        if rows := curves.get((result.metric, result.variant)):
+            levels, colour = _column(rows, "p"), _colour(result)
+            traces = [
+                *_band("Plain interval", levels, rows, "plain", f"rgba({_GREY},0.18)"),
+                *_band("Reduced interval", levels, rows, "ci", f"rgba({colour},0.22)"),
+                _line("Plain", levels, _column(rows, "plain_effect"), _GREY, dash="dot"),
+                _line("Variance reduced", levels, _column(rows, "effect"), colour),
+            ]
+            x_axis = {"title": {"text": "Quantile"}, "tickformat": ".3~%"}
+            charts.append(Chart(result, _figure(traces, x_axis, _effect_axis(False))))
+    return charts
+
+
+def funnel_chart(funnel: Funnel, control: str) -> Chart:
+    rows = [step.of_all.row for step in funnel.steps]
+    arms = (control, "control_value", _GREY), (funnel.variant, "variant_value", _colour(rows[-1]))
+    traces = [
+        {
+            "type": "bar",
+            "name": _text(name),
+            "x": [f"{at}. {_text(step.name)}" for at, step in enumerate(funnel.steps, 1)],
+            "y": _column(rows, column),
+            "text": [percent(share) for share in _column(rows, column)],
+            "textposition": "outside",
+            "cliponaxis": False,
+            "hoverinfo": "skip",
+            "marker": {"color": f"rgba({colour},{0.45 if column == 'control_value' else 1})"},
+        }
+        for name, column, colour in arms
+    ]
+    y_axis = {"title": {"text": "Share of all users"}, "tickformat": ".3~%"}
+    return Chart(rows[-1], _figure(traces, {"type": "category"}, y_axis))
+
+
+def _series(experiment: Experiment, rows: list[Row]) -> list[tuple[Row, list[Row]]]:
+    """Each key result with its rows, where there is something to draw."""
+    series = grouped(rows, lambda row: (row.metric, row.variant, row.aggregation))
+    return [
+        (result, found)
+        for result in experiment.key_results
+        if (found := series.get((result.metric, result.variant, result.aggregation)))
+        and any(row.effect is not None for row in found)
+    ]
+
+
+def _text(users_text: str) -> str:
+    """Plotly reads tags, links included, in every label."""
+    return html.escape(one_line(users_text), quote=False)
+
+
+def _colour(result: Row) -> str:
+    return _BLUE if result.is_trusted else _GREY
+
+
+def _column(rows: list[Row], name: str) -> list[Any]:
+    return [getattr(row, name) for row in rows]
+
+
+def _line(name: str, x: list[Any], y: list[Any], colour: str, dash: str = "solid") -> Json:
+    line = {"color": f"rgb({colour})", "width": 2, "dash": dash}
+    return {"name": name, "x": x, "y": y, "mode": "lines+markers", "line": line}
+
+
+def _band(name: str, x: list[Any], rows: list[Row], prefix: str, fill: str) -> list[Json]:
+    """One closed shape for each stretch with both bounds, so that a gap stays a gap."""
+    stretches: list[list[tuple[Any, float, float]]] = [[]]
+    ends = _column(rows, f"{prefix}_low"), _column(rows, f"{prefix}_high")
+    for point in zip(x, *ends, strict=True):
+        if None in point:
+            stretches.append([])
+        else:
+            stretches[-1].append(point)
+    return [
+        {
+            "name": name,
+            "x": [at for at, _, _ in (*stretch, *stretch[::-1])],
+            "y": [low for _, low, _ in stretch] + [high for _, _, high in stretch[::-1]],
+            "mode": "lines",
+            "fill": "toself",
+            "fillcolor": fill,
+            "line": {"width": 0 if len(stretch) > 1 else 10, "color": fill},
+            "hoverinfo": "skip",
+            "legendgroup": name,
+            "showlegend": index == 0,
+        }
+        for index, stretch in enumerate(filter(None, stretches))
+    ]
+
+
+def _whole_ticks(days: int, day: int) -> Json:
+    return {"dtick": day * (1 + days // 6), "tickangle": 0}
+
+
+def _effect_axis(is_relative: bool) -> Json:
+    return {
+        "title": {"text": "Lift" if is_relative else "Variant minus control"},
+        "tickformat": "+.3~p" if is_relative else "+,.4~r",
+        "rangemode": "tozero",
+        "zerolinecolor": _INK,
+    }
+
+
+def _settled_range(rows: list[Row], point: str, prefix: str) -> Json:
+    """Days with few users have vast intervals, which would flatten all the others."""
+    points = [0.0, *(value for value in _column(rows, point) if value is not None)]
+    ends = zip(_column(rows, f"{prefix}_low"), _column(rows, f"{prefix}_high"), strict=True)
+    widths = sorted(high - low for low, high in ends if low is not None and high is not None)
+    if not widths or widths[-1] <= 3 * (usual := widths[len(widths) // 2]):
+        return {}
+    return {"range": [min(points) - usual, max(points) + usual]}
+
+
+def _figure(traces: list[Json], x_axis: Json, y_axis: Json) -> Json:
+    # Fixed ranges leave a finger free to scroll the page.
+    axis = {"automargin": True, "fixedrange": True, "gridcolor": "#eceff4"}
+    layout = {
+        "xaxis": axis | {"showgrid": False, "zeroline": False} | x_axis,
+        "yaxis": axis | y_axis,
+        "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
+        "font": {"family": "system-ui, Liberation Sans, sans-serif", "size": 11, "color": _INK},
+        "legend": {"orientation": "h", "x": 0, "y": 1.04, "yanchor": "bottom"},
+        "hovermode": "x unified",
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+    }
+    return {"data": traces, "layout": layout}

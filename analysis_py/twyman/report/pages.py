@@ -1,0 +1,62 @@
+"""Fills the HTML and Markdown templates."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from twyman.report import figures, readings, sections, wording
+from twyman.report.forest import axis_for
+from twyman.report.results import Results
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.I)
+# No backslash stops GitHub from notifying @someone or linking #1; an invisible joiner does.
+_REFERENCES = re.compile(r"([@#])")
+
+
+def markdown_text(value: object) -> str:
+    """Safe anywhere but at the start of a line, where the templates put no users' text."""
+    escaped = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", wording.one_line(str(value)).strip())
+    return _REFERENCES.sub(r"\1&#8288;", escaped)
+
+
+def render_pages(results: Results, spreadsheets: list[str]) -> Iterator[tuple[str, str]]:
+    """Each page's path within the report, and its text."""
+    html = _environment(autoescape=True)
+    markdown = _environment(finalize=markdown_text)
+    page, comment = html.get_template("experiment.html"), markdown.get_template("experiment.md")
+    for experiment in results.experiments:
+        stem = f"experiments/{experiment.file_stem}"
+        yield f"{stem}.html", page.render(experiment=experiment, as_of=results.as_of)
+        yield f"{stem}.md", comment.render(experiment=experiment)
+    yield "summary.md", markdown.get_template("summary.md").render(results=results)
+    index = html.get_template("index.html")
+    yield "index.html", index.render(results=results, as_of=results.as_of, csvs=spreadsheets)
+
+
+def _environment(**escaping: object) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        **escaping,  # type: ignore[arg-type]
+    )
+    environment.globals.update(
+        figures=figures, sections=sections, axis_for=axis_for, margin=readings.margin
+    )
+    for show in (
+        wording.label,
+        wording.counted,
+        wording.number,
+        wording.signed,
+        wording.percent,
+        wording.p_value,
+        wording.progress,
+        readings.read_result,
+        readings.read_guardrail,
+    ):
+        environment.filters[show.__name__] = show
+    return environment

@@ -1,0 +1,85 @@
+"""Arranges an experiment's results into the tables of its page."""
+
+from typing import NamedTuple
+
+from twyman.report.readings import Reading, read_result
+from twyman.report.results import Experiment, Row, grouped
+
+_CHECK_STATUSES = ("alert", "note", "pass", "skipped")
+
+
+class Pair(NamedTuple):
+    single: Reading
+    double: Reading
+
+
+class Step(NamedTuple):
+    name: str
+    of_all: Reading
+    of_previous: Reading | None
+
+
+class Funnel(NamedTuple):
+    metric: str
+    variant: str
+    steps: list[Step]
+
+
+class CheckSummary(NamedTuple):
+    name: str
+    status: str  # the worst of its subjects
+    subjects: int
+    message: str
+
+
+def aggregation_pairs(experiment: Experiment) -> list[Pair]:
+    """The averages, which are estimated both over rows and over users."""
+    singles = {(r.metric, r.variant): r for r in experiment.results if r.aggregation == "single"}
+    return [
+        Pair(read_result(single, experiment), read_result(row, experiment))
+        for row in experiment.results
+        if row.aggregation == "double" and (single := singles.get((row.metric, row.variant)))
+    ]
+
+
+def segments_by_metric(experiment: Experiment) -> dict[str, list[Reading]]:
+    readings = (read_result(row, experiment) for row in experiment.segments)
+    return grouped(readings, lambda reading: reading.row.metric)
+
+
+def funnels(experiment: Experiment) -> list[Funnel]:
+    """A step is named `<funnel>.<step>` and, unlike a metric with a dot, never decides."""
+    metrics = {row.metric for row in experiment.deciding}
+    step_rows: dict[tuple[str, str], list[Row]] = {}
+    for row in experiment.results:
+        if row.metric not in metrics:
+            owners = [metric for metric in metrics if row.metric.startswith(f"{metric}.")]
+            if owners:
+                step_rows.setdefault((max(owners, key=len), row.variant), []).append(row)
+    return [
+        Funnel(metric, variant, _steps(metric, rows, experiment))
+        for (metric, variant), rows in step_rows.items()
+    ]
+
+
+def _steps(funnel: str, rows: list[Row], experiment: Experiment) -> list[Step]:
+    onward = {r.metric: read_result(r, experiment) for r in rows if r.aggregation == "single"}
+    reached = [row for row in rows if row.aggregation == "user"]
+    # Tables promise no order, but each step can only lose users.
+    reached.sort(key=lambda row: (row.metric in onward, -(row.control_value or 0)))
+    return [
+        Step(row.metric[len(funnel) + 1 :], read_result(row, experiment), onward.get(row.metric))
+        for row in reached
+    ]
+
+
+def check_summaries(experiment: Experiment) -> list[CheckSummary]:
+    def severity(check: Row) -> int:
+        return _CHECK_STATUSES.index(check.status)
+
+    summaries = []
+    for name, checks in grouped(experiment.checks, lambda check: check.check_name).items():
+        worst = min(checks, key=severity)
+        alike = sum(check.status == worst.status for check in checks)
+        summaries.append(CheckSummary(name, worst.status, alike, worst.message))
+    return sorted(summaries, key=severity)

@@ -1,0 +1,140 @@
+"""The scorecard that ends a run."""
+
+from pathlib import Path
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from twyman.report.readings import read_result
+from twyman.report.results import Experiment, Results, grouped
+from twyman.report.wording import counted, label, one_line, progress
+
+_IN_FULL, _IN_BRIEF, _ALERTS, _ROWS = 5, 15, 3, 8
+_STYLES = {
+    "ship": "green",
+    "advance": "green",
+    "better": "green",
+    "roll_back": "red",
+    "do_not_ship": "red",
+    "worse": "red",
+    "untrustworthy": "yellow",
+    "keep_running": "blue",
+    "untrusted": "dim",
+    "missing": "dim",
+}
+
+
+class Scorecard:
+    """Users' text reaches the console only through `_text`, so it is never markup."""
+
+    def __init__(self, console: Console | None = None) -> None:
+        self.console = console or Console()
+
+    def show(self, results: Results, report: Path) -> None:
+        experiments = results.experiments
+        in_full = len(experiments) if len(experiments) <= _IN_FULL else 2
+        for experiment in experiments[:in_full]:
+            self._in_full(experiment)
+        if rest := experiments[in_full:]:
+            self._in_brief(rest)
+        self.console.print()
+        if len(experiments) > 1 and results.tally:
+            tally = ", ".join(f"{n} {label(name).lower()}" for name, n in results.tally.items())
+            self._say(f"{counted(len(experiments), 'experiment')}: {tally}.")
+        for plan in results.plans[:_ALERTS]:
+            self._say(f"Plan {plan.plan_name}: {plan.message}")
+        for source, rows in grouped(results.set_aside, lambda row: row.source_name).items():
+            reasons = ", ".join(f"{row.row_count:,} {label(row.outcome).lower()}" for row in rows)
+            self._say(f"Rows set aside from {source}: {reasons}.")
+        self.console.print(self._text(f"Report: {report}", "bold"), soft_wrap=True)
+
+    def _in_full(self, experiment: Experiment) -> None:
+        overview = experiment.overview
+        facts = f"  {progress(overview)}, {counted(overview.users, 'user')}"
+        self.console.print()
+        self.console.print(self._text(experiment.name, "bold") + self._text(facts, "dim"))
+        for row in experiment.decisions:
+            subject = f" {row.variant}" if experiment.has_many_variants else ""
+            self._indent(self._call(row.decision) + self._text(f"{subject}: {row.reason}"))
+        if (stage := experiment.stage) and stage.decision:
+            evidence = self._text(f" at stage {label(stage.stage)}: {stage.evidence}")
+            self._indent(self._call(stage.decision) + evidence)
+        self._alerts(experiment)
+        self._lifts(experiment)
+
+    def _alerts(self, experiment: Experiment) -> None:
+        reasons = " ".join(row.reason for row in experiment.decisions)
+        for alert in experiment.alerts[:_ALERTS]:
+            message = "see above." if alert.message in reasons else alert.message
+            name = self._text(f"Alert, {label(alert.check_name).lower()}: ", "yellow")
+            self._indent(name + self._text(message))
+        self._more(len(experiment.alerts) - _ALERTS, "more alert")
+
+    def _lifts(self, experiment: Experiment) -> None:
+        """The primary metric and guardrails, then whichever other metrics moved."""
+        rows = sorted(
+            experiment.deciding, key=lambda row: row.role == "secondary" and not row.is_significant
+        )
+        if not rows:
+            return
+        interval = "Interval" if experiment.overview.is_complete else "Sequential interval"
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        table.add_column("Metric", overflow="fold")
+        table.add_column("Lift", justify="right", no_wrap=True)
+        table.add_column(interval, no_wrap=True)
+        table.add_column("Reading", no_wrap=True)
+        for row in rows[:_ROWS]:
+            reading = read_result(row, experiment)
+            name = f"{row.metric}: {row.variant}" if experiment.has_many_variants else row.metric
+            role = "" if row.role == "secondary" else f" ({row.role})"
+            style = _STYLES.get(reading.tone, "")
+            cells = reading.change, reading.interval, reading.verdict.lower()
+            table.add_row(
+                self._text(name) + self._text(role, "dim"), *(self._text(c, style) for c in cells)
+            )
+        self.console.print()
+        self._indent(table)
+        self._more(len(rows) - _ROWS, "more result")
+
+    def _in_brief(self, experiments: list[Experiment]) -> None:
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        table.add_column("Experiment", overflow="fold")
+        for heading in ("Decision", "Primary lift", "Alerts"):
+            table.add_column(heading, no_wrap=True)
+        for experiment in experiments[:_IN_BRIEF]:
+            lifts = {
+                row.variant: read_result(row, experiment)
+                for row in experiment.key_results
+                if row.role == "primary"
+            }
+            for row in experiment.decisions:
+                variant = f": {row.variant}" if experiment.has_many_variants else ""
+                lift = lifts.get(row.variant)
+                table.add_row(
+                    self._text(experiment.name + variant),
+                    self._call(row.decision),
+                    self._text(f"{lift.change} {lift.verdict.lower()}".strip() if lift else ""),
+                    self._text(str(len(experiment.alerts) or ""), "yellow"),
+                )
+        self.console.print()
+        self.console.print(table)
+        self._more(len(experiments) - _IN_BRIEF, "more experiment")
+
+    def _call(self, decision: str) -> Text:
+        return Text.assemble((label(decision).upper(), f"bold {_STYLES.get(decision, '')}"))
+
+    def _more(self, count: int, noun: str) -> None:
+        if count > 0:
+            self._indent(self._text(f"and {counted(count, noun)} in the report", "dim"))
+
+    def _say(self, words: str) -> None:
+        self.console.print(self._text(words))
+
+    def _indent(self, renderable: RenderableType) -> None:
+        self.console.print(Padding.indent(renderable, 2))
+
+    def _text(self, words: str, style: str = "") -> Text:
+        encoding = self.console.encoding
+        return Text.assemble((one_line(words).encode(encoding, "replace").decode(encoding), style))
