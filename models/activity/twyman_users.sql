@@ -25,7 +25,7 @@ mentions as (
         user_id,
         0
     from {{ ref('twyman_stg_facts') }}
-    where _reason is null
+    where _reason is null and user_id is not null
 ),
 
 users as (

@@ -6,6 +6,8 @@ def model(dbt, session):
         "twyman_plan": dbt.ref("twyman_plan"),
         "twyman_input_contract": dbt.ref("twyman_input_contract"),
         "twyman_row_counts": dbt.ref("twyman_row_counts"),
+        "twyman_reuse": dbt.ref("twyman_reuse"),
+        "twyman_evaluation_counts": dbt.ref("twyman_evaluation_counts"),
         "twyman_enrolment_counts": dbt.ref("twyman_enrolment_counts"),
         "twyman_centres": dbt.ref("twyman_centres"),
         "twyman_moments": dbt.ref("twyman_moments"),

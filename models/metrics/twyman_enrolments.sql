@@ -1,4 +1,5 @@
 {%- set plan = twyman.plan() -%}
+{%- do twyman.activity_relations() -%}
 
 with
 
@@ -28,7 +29,6 @@ enrolled as (
         user_key,
         count(*) as assignment_rows,
         min(assigned_us) as first_assigned_us,
-        min(greatest(assigned_us, assigned_us + early_by_us)) as start_or_first_us,
         min(case when early_by_us <= 0 then assigned_us end) as first_inside_us,
         min(case when early_by_us <= 0 then variant_key end) as lowest_variant_key,
         max(case when early_by_us <= 0 then variant_key end) as highest_variant_key,
@@ -40,11 +40,32 @@ enrolled as (
 )
 
 select
-    analysis_key,
+    enrolled.analysis_key,
     user_key,
     assignment_rows,
     first_assigned_us,
-    coalesce(first_inside_us, start_or_first_us) as assigned_us,
+    coalesce(first_inside_us, analyses.starts_us) as assigned_us,
     cast(coalesce(lowest_variant_key, latest_variant_key) as int) as variant_key,
     coalesce(lowest_variant_key <> highest_variant_key, false) as is_in_two_variants
 from enrolled
+inner join analyses on enrolled.analysis_key = analyses.analysis_key
+where first_inside_us is not null or analyses.carries_over
+
+{% if plan.constants.observes_activity -%}
+    union all
+
+    -- An analysis that belongs to no assignment takes each user from their first activity in it.
+    select
+        analyses.analysis_key,
+        activity.user_key,
+        1,
+        min(activity.since_us),
+        min(activity.since_us),
+        0,
+        false
+    from ({{ twyman.all_activity() }}) as activity
+    inner join analyses
+        on activity.since_us >= analyses.starts_us and activity.since_us < analyses.ends_us
+    where analyses.experiment_key is null
+    group by 1, 2
+{%- endif %}

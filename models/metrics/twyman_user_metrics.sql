@@ -8,6 +8,7 @@ analyses as (
         analysis_key,
         experiment_key
     from ({{ plan.literal_tables.analyses }}) as listed
+    where is_latest
 )
 
 select

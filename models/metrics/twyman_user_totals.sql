@@ -1,1 +1,16 @@
+{%- set plan = twyman.plan() -%}
+{%- set reuse = ref('twyman_reuse') -%}
+{%- set pending = [0] -%}
+{%- if plan.constants and load_relation(reuse) -%}
+    {%- set query -%}
+        select analysis_key from ({{ plan.literal_tables.analyses }}) as analyses
+        where experiment_key is null or experiment_id in (
+            select experiment_id from {{ reuse }} where computed_in_run is null
+        )
+    {%- endset -%}
+    {%- do pending.extend(run_query(query).columns[0].values()) -%}
+{%- endif -%}
+
+-- As literals, which every engine pushes down into the view's joins.
 select * from {{ ref('twyman_all_user_totals') }}
+where analysis_key in ({{ pending | join(', ') }})

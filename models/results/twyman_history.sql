@@ -3,6 +3,7 @@
     incremental_strategy='append',
     on_schema_change='append_new_columns',
     full_refresh=false,
+    pre_hook='{{ twyman.forget_demo() }}',
 ) }}
 
 -- One statement publishes a whole run: every result table is a view of the latest run here.

@@ -10,7 +10,7 @@ facts as (
         {{ twyman.listed(columns) }}
         _problem_detail,
         {{ twyman.hash_of(['_user_id'] + columns) }} as _hash,
-        {{ twyman.reason_to_set_aside(plan) }} as _reason
+        case when is_case then _problem else {{ twyman.reason_to_set_aside(plan) }} end as _reason
     from ({{ twyman.identified(plan.facts.sql, plan) }}) as identified
 ),
 

@@ -10,6 +10,7 @@ from twyman.definitions.base import Strict
 from twyman.definitions.experiment import Experiment
 from twyman.definitions.metric import Metric
 from twyman.definitions.settings import MAX_EXPERIMENTS, MAX_METRICS, Settings
+from twyman.definitions.sizing import Sizing
 from twyman.definitions.source import Source
 
 ACTIVITY_TABLES = ("observations", "page_views", "sessions")
@@ -29,6 +30,7 @@ class Definitions(Strict):
     settings: Settings = Settings()
     metrics: dict[str, Metric] = Field({}, max_length=MAX_METRICS)
     experiments: dict[str, Experiment] = Field({}, max_length=MAX_EXPERIMENTS)
+    plans: dict[str, Sizing] = Field({}, max_length=MAX_EXPERIMENTS)
 
     @property
     def known_metrics(self) -> dict[str, Metric]:
@@ -36,7 +38,21 @@ class Definitions(Strict):
 
     @property
     def fact_tables(self) -> list[str]:
-        return [name for name in self.sources if name not in RESERVED_SOURCES]
+        others = {*RESERVED_SOURCES, *self.case_tables}
+        return [name for name in self.sources if name not in others]
+
+    @property
+    def case_tables(self) -> list[str]:
+        """Sources whose rows are evaluation cases, with no user or time."""
+        stages = [e.stages for e in self.experiments.values() if e.stages]
+        named = {gate.source for s in stages for gate in (s.offline, s.shadow) if gate}
+        return [name for name in self.sources if name in named]
+
+    @property
+    def grade_tables(self) -> dict[str, str]:
+        """Sources whose rows carry a review key, each with the experiment that it grades."""
+        reviews = {name: e.review for name, e in self.experiments.items() if e.review}
+        return {review.grades: name for name, review in reviews.items() if review.grades}
 
     @property
     def tables(self) -> list[str]:

@@ -1,33 +1,16 @@
 """An experiment's plan: who is compared, when, and on what."""
 
-from datetime import UTC, date, datetime
+from datetime import timedelta
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from twyman.definitions.base import Strict
-from twyman.definitions.settings import (
-    MAX_COVARIATES,
-    MAX_DAYS,
-    MAX_SEGMENTS,
-    MAX_VARIANTS,
-    Positive,
-)
+from twyman.definitions.fields import Days, Instant, Weights
+from twyman.definitions.rollout import Review, Stages
+from twyman.definitions.settings import MAX_COVARIATES, MAX_SEGMENTS, MAX_VARIANTS, Positive
 from twyman.errors import did_you_mean
-
-
-def _iso_time(given: Any) -> Any:
-    # Pydantic would read 20260302 as seconds since 1970.
-    return given if isinstance(given, date) else datetime.fromisoformat(str(given))
-
-
-def _in_utc(moment: datetime) -> datetime:
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-Instant = Annotated[datetime, BeforeValidator(_iso_time), AfterValidator(_in_utc)]
-Days = Annotated[float, Field(gt=0, le=MAX_DAYS)]
-Weights = Annotated[dict[str, Positive], Field(min_length=2, max_length=MAX_VARIANTS)]
 
 
 class Guardrail(Strict):
@@ -101,6 +84,8 @@ class Experiment(Strict):
     segments: list[Segment] = Field([], max_length=MAX_SEGMENTS)
     covariates: list[str] = Field([], max_length=MAX_COVARIATES)
     trigger: Trigger | None = None
+    stages: Stages | None = None
+    review: Review | None = None
 
     @model_validator(mode="after")
     def require_consistency(self) -> Self:
@@ -115,3 +100,27 @@ class Experiment(Strict):
         if len(set(names)) < len(names):
             raise ValueError("each segment needs a name of its own, and 'all' is taken")
         return self
+
+    @model_validator(mode="after")
+    def require_orderly_stages(self) -> Self:
+        if self.stages is None:
+            return self
+        canary, full = self.stages.canary, self.stages.full
+        if len(self.variants) != 2 or (canary and set(canary.variants) != set(self.variants)):
+            raise ValueError("a rollout has two variants, with the same names in every stage")
+        if self.stages.skip_ab and not canary:
+            raise ValueError("a rollout that skips its A/B stage needs a canary")
+        if canary and not self.guardrails:
+            raise ValueError("a canary is judged on guardrails, so give some")
+        if not (self.stages.skip_ab or self.start):
+            raise ValueError("give start and days for the A/B stage, or say why in stages.skip_ab")
+        spans = [(canary.start, canary.days)] if canary else []
+        spans += [(self.start, self.days)] if self.start and self.days and self.has_ab else []
+        spans += [(full.start, 0)] if full and full.start else []
+        if any(start + timedelta(days) > later for (start, days), (later, _) in pairwise(spans)):
+            raise ValueError("stages overlap: each must end before the next one starts")
+        return self
+
+    @property
+    def has_ab(self) -> bool:
+        return not (self.stages and self.stages.skip_ab)

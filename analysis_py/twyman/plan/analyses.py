@@ -1,21 +1,62 @@
 """The comparisons that the definitions ask for, and when each runs."""
 
+from collections.abc import Iterator
+from datetime import UTC, timedelta
+
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import Experiment
 from twyman.definitions.metric import FollowedBy, Metric, Quantile, Ratio
 from twyman.plan.amounts import window_of
-from twyman.plan.clock import DAY, MINUTE, NEVER, to_micros
-from twyman.plan.model import Analysis
+from twyman.plan.clock import DAY, MINUTE, NEVER, from_micros, to_micros
+from twyman.plan.model import Analysis, Stage
 
+EVERYONE = "everyone"
 SHORTEST_NOVELTY_DAYS = 4
 LONGEST_NOVELTY_DAYS = 14
 
 
 def list_analyses(definitions: Definitions, as_of_us: int) -> list[Analysis]:
-    return [
-        _analysis(key, name, experiment, definitions, as_of_us)
-        for key, (name, experiment) in enumerate(definitions.experiments.items(), 1)
-    ]
+    analyses: list[Analysis] = []
+    for name, experiment in definitions.experiments.items():
+        for stage, planned in _stages(experiment, as_of_us):
+            analyses.append(
+                analysis_of(len(analyses) + 1, name, stage, planned, definitions, as_of_us)
+            )
+    return analyses
+
+
+def observation(starts_us: int, ends_us: int, metrics: list[str]) -> Experiment:
+    """Watches every user who is active in a span, as a single variant."""
+    return Experiment.model_construct(
+        start=from_micros(starts_us).replace(tzinfo=UTC),
+        days=(ends_us - starts_us) / DAY,
+        control=EVERYONE,
+        variants=[EVERYONE, "no one"],
+        metrics=metrics,
+    )
+
+
+def full_rollout_starts_us(experiment: Experiment) -> int:
+    stages = experiment.stages
+    assert stages and stages.full
+    before = experiment if experiment.has_ab else stages.canary
+    assert before and before.start and before.days
+    return to_micros(stages.full.start or before.start + timedelta(before.days))
+
+
+def _stages(experiment: Experiment, as_of_us: int) -> Iterator[tuple[Stage, Experiment]]:
+    """Stages have different splits, so each is an experiment of its own."""
+    stages = experiment.stages
+    if stages and stages.canary:
+        guardrails_alone = {"primary": None, "mde": None, "planned_users": None, "metrics": []}
+        changes = dict(stages.canary) | guardrails_alone | {"segments": []}
+        yield "canary", experiment.model_copy(update=changes)
+    if experiment.has_ab:
+        yield "ab", experiment
+    if stages and stages.full and full_rollout_starts_us(experiment) < as_of_us:
+        starts_us = as_of_us - round(stages.full.window_days * DAY)
+        starts_us = max(starts_us, full_rollout_starts_us(experiment))
+        yield "full", observation(starts_us, as_of_us, list(stages.full.limits))
 
 
 def overrun_us(metric: Metric, known: dict[str, Metric]) -> int:
@@ -30,8 +71,13 @@ def overrun_us(metric: Metric, known: dict[str, Metric]) -> int:
     return (window_of(metric).until_us or 0) + wait_us
 
 
-def _analysis(
-    key: int, name: str, experiment: Experiment, definitions: Definitions, as_of_us: int
+def analysis_of(
+    key: int,
+    name: str,
+    stage: Stage,
+    experiment: Experiment,
+    definitions: Definitions,
+    as_of_us: int,
 ) -> Analysis:
     starts_us, ends_us = 0, NEVER
     if experiment.start and experiment.days:
@@ -48,6 +94,7 @@ def _analysis(
         key=key,
         experiment_id=name,
         experiment=experiment,
+        stage=stage,
         starts_us=starts_us,
         ends_us=ends_us,
         complete_us=ends_us + max(overruns, default=0),

@@ -1,6 +1,7 @@
 """Builds the plan: stages the sources, then asks for what each analysis needs."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,17 @@ from twyman.definitions.experiment import segment_name
 from twyman.plan.amounts import Amounts
 from twyman.plan.analyses import list_analyses
 from twyman.plan.attributes import AttributePlanner
-from twyman.plan.clock import DAY
+from twyman.plan.clock import DAY, to_micros
 from twyman.plan.daily import plan_daily
 from twyman.plan.diagnostics import plan_diagnostics
+from twyman.plan.evaluations import plan_evaluations, plan_samples
+from twyman.plan.history import history_analyses, list_sizings
 from twyman.plan.literals import constants, literal_tables
 from twyman.plan.mentions import used_metrics
 from twyman.plan.metrics import MetricPlanner
 from twyman.plan.model import Analysis, MetricPlan, Plan, PlanSql
 from twyman.plan.registry import Registry
+from twyman.plan.reuse import add_reuse
 from twyman.plan.scope import Scope
 from twyman.plan.series import SeriesPlanner
 from twyman.plan.signatures import activity_signature
@@ -33,12 +37,15 @@ def compile_plan(
     warehouse: Warehouse,
 ) -> Plan:
     """`relations` gives the SQL name of each source that is a dbt model. Raises InputError."""
+    started_us = to_micros(datetime.now(UTC))
     staging = stage(definitions, as_of_us, relations, base_dir, warehouse)
     scope, registry = Scope(staging, warehouse), Registry(warehouse.dialect)
     series = SeriesPlanner(registry)
     planner = MetricPlanner(definitions.known_metrics, Amounts(registry, scope), series, as_of_us)
     attributes = AttributePlanner(scope, planner)
     analyses = list_analyses(definitions, as_of_us)
+    sizings = list_sizings(definitions, analyses, as_of_us)
+    analyses += history_analyses(sizings, definitions, len(analyses) + 1, as_of_us, scope)
 
     for name in used_metrics(definitions):
         # A mistake in a metric that no experiment uses yet should show now too.
@@ -58,16 +65,17 @@ def compile_plan(
     days_observed = registry.variable(f"ceil(({observed_until} - exposed_us) / {DAY}e0)")
     registry.need_sums(None, [days_observed])
     loss = plan_loss(definitions.settings, scope, registry)
-    diagnostics = plan_diagnostics(analyses, metrics, registry)
+    diagnostics = plan_diagnostics([a for a in analyses if a.is_comparison], metrics, registry)
     sql = PlanSql(
         diagnostics=diagnostics,
         constants=constants(definitions, as_of_us, warehouse.dialect)
+        | {"observes_activity": not all(analysis.is_comparison for analysis in analyses)}
         | {"activity_signature": f"'{activity_signature(definitions.settings, staging)}'"},
         events=staging.events,
         assignments=staging.assignments,
         identities=staging.identities,
         facts=staging.facts,
-        literal_tables=literal_tables(analyses, series.series, warehouse.dialect),
+        literal_tables=literal_tables(analyses, series.series, as_of_us, warehouse.dialect),
         triggers=_triggers(analyses, scope),
         attributes=registry.attributes,
         categories=registry.categories,
@@ -83,18 +91,24 @@ def compile_plan(
         series_features=list(series.features),
         series_terms=list(series.terms),
         daily=plan_daily([metrics[name] for name in metrics if name in watched], series),
+        evaluations=plan_evaluations(definitions, scope),
+        samples=plan_samples(definitions, analyses, scope),
         user_metrics=_user_metrics(metrics, scope),
     )
-    return Plan(
+    plan = Plan(
         definitions=definitions,
         base_dir=base_dir,
         as_of_us=as_of_us,
         analyses=analyses,
         metrics=metrics,
+        sizings=sizings,
+        started_us=started_us,
         days_observed=days_observed,
         loss=loss,
         sql=sql,
     )
+    add_reuse(plan, warehouse.dialect)
+    return plan
 
 
 def _add_attributes(

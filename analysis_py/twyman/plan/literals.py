@@ -35,17 +35,21 @@ def constants(definitions: Definitions, as_of_us: int, dialect: Dialect) -> dict
 
 
 def literal_tables(
-    analyses: list[Analysis], series: list[Series], dialect: Dialect
+    analyses: list[Analysis], series: list[Series], as_of_us: int, dialect: Dialect
 ) -> dict[str, str]:
-    experiments = {analysis.experiment_id: analysis for analysis in reversed(analyses)}
+    experiments = {a.experiment_id: a for a in reversed(analyses) if a.is_comparison}
+    # `user_metrics` shows an experiment's latest stage that has begun.
+    begun = {a.experiment_id: a.key for a in analyses if a.is_comparison and a.starts_us < as_of_us}
     return {
         "analyses": dialect.values(
             {"analysis_key": "int", "experiment_key": "int", "experiment_id": "text"}
             | dict.fromkeys(["starts_us", "ends_us", "novelty_days"], "integer")
-            | {"has_trigger": "boolean"},
+            | dict.fromkeys(["has_trigger", "carries_over", "is_latest"], "boolean"),
             [
-                (a.key, experiments[a.experiment_id].key, a.experiment_id)
-                + (a.starts_us, a.ends_us, a.novelty_days, a.experiment.trigger is not None)
+                (a.key, experiments[a.experiment_id].key if a.is_comparison else None)
+                + (a.experiment_id, a.starts_us, a.ends_us, a.novelty_days)
+                + (a.experiment.trigger is not None, _carries_over(a, experiments))
+                + (a.key in begun.values(),)
                 for a in analyses
             ],
         ),
@@ -76,3 +80,11 @@ def literal_tables(
             ],
         ),
     }
+
+
+def _carries_over(analysis: Analysis, first_stages: dict[str, Analysis]) -> bool:
+    """Whether users assigned only before the start take part. An earlier stage's split differs."""
+    stages = analysis.experiment.stages
+    if stages is None or analysis is first_stages[analysis.experiment_id]:
+        return True
+    return stages.assignments_logged == "on_change"

@@ -12,9 +12,11 @@ from pydantic import BaseModel
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import Experiment
 from twyman.definitions.metric import Metric
+from twyman.definitions.sizing import Sizing
 from twyman.plan.clock import DAY, NEVER
 
 Aggregation = Literal["user", "single", "double"]
+Stage = Literal["ab", "canary", "full", "history"]
 Period = Literal["during", "before", "early", "late"]
 
 
@@ -107,11 +109,15 @@ class MetricPlan(BaseModel):
 
 
 class Analysis(BaseModel):
-    """One comparison of variants over one span of time."""
+    """One comparison of variants over one span of time.
+
+    A full rollout, and the history behind a plan, instead watch all active users as one variant.
+    """
 
     key: int
     experiment_id: str
     experiment: Experiment
+    stage: Stage = "ab"
     starts_us: int
     ends_us: int
     complete_us: int  # the end, plus the windows of the primary metric and guardrails
@@ -122,6 +128,10 @@ class Analysis(BaseModel):
     segments: dict[int, str] = {}  # by key; key 0 is everyone
     mean_features: list[str] = []
     quantile_features: list[str] = []
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.stage in ("ab", "canary")
 
     @property
     def is_timed(self) -> bool:
@@ -190,14 +200,18 @@ class PlanSql(BaseModel):
     daily: Daily
     diagnostics: dict[str, Any] = {}
     user_metrics: dict[str, str] = {}
+    evaluations: list[dict[str, Any]] = []
+    samples: list[dict[str, Any]] = []
 
 
 class Plan(BaseModel):
     definitions: Definitions
     base_dir: Path
+    started_us: int
     as_of_us: int
     analyses: list[Analysis]
     metrics: dict[str, MetricPlan]
+    sizings: dict[str, Sizing]
     days_observed: str  # a variable: the clock of the confidence sequences
     loss: dict[str, list[str]]  # evidence of telemetry loss: variables by kind of evidence
     sql: PlanSql

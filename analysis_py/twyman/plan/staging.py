@@ -8,6 +8,7 @@ from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.errors import InputError
 from twyman.plan.clock import from_micros
 from twyman.plan.mentions import mentions
+from twyman.plan.keyed_sources import as_cases, graded_rows, sampled_columns
 from twyman.plan.model import StagedTable
 from twyman.sources import Kind, StagedSource, resolve_sources, stage_source
 from twyman.warehouse.base import Warehouse
@@ -66,11 +67,14 @@ def stage(
     built = {*BUILT_COLUMNS["observations"], *BUILT_COLUMNS["page_views"], *_INTERNAL_COLUMNS}
     mentioned["events"] = (mentioned["observations"] | mentioned["page_views"]) - built
     kinds: dict[str, Kind] = {kind: kind for kind in EXPECTED if kind != "facts"}
+    keyed_otherwise = {*definitions.case_tables, *definitions.grade_tables}
+    for table, columns in sampled_columns(definitions).items():
+        mentioned[table] |= columns
     sources = {
         name: stage_source(
             name,
             source,
-            kind=kinds.get(name, "facts"),
+            kind=kinds.get(name, "plain" if name in keyed_otherwise else "facts"),
             relation=relations.get(name),
             base_dir=base_dir,
             mentioned=mentioned[name],
@@ -79,6 +83,8 @@ def stage(
         for name, source in resolve_sources(definitions.sources).items()
     }
     _check_fit(definitions, sources, built)
+    sources |= {name: as_cases(sources[name], dialect) for name in definitions.case_tables}
+    sources |= graded_rows(definitions, sources, dialect)
     types = {name: _engine_types(source, warehouse) for name, source in sources.items()}
     tables = {
         name: _complete(name, kind, sources.get(name), dialect) for name, kind in kinds.items()
@@ -97,8 +103,8 @@ def stage(
     tables["assignments"].carried = [
         dialect.quote(c) for c in types["assignments"] if c not in EXPECTED["assignments"]
     ]
-    facts = {name: sources[name] for name in definitions.fact_tables}
-    stacked, fact_columns = _stack(facts, types, dialect)
+    facts = {name: sources[name] for name in definitions.fact_tables + definitions.case_tables}
+    stacked, fact_columns = _stack(facts, definitions.case_tables, types, dialect)
     available = {name: source.available for name, source in sources.items()}
     available["observations"] = available["page_views"] = available.get("events", [])
     return Staging(
@@ -108,7 +114,7 @@ def stage(
 
 def _check_fit(definitions: Definitions, sources: dict[str, StagedSource], built: set[str]) -> None:
     assigned = sources["assignments"].columns
-    if len(sources) > 1 and not assigned.keys() & _USER.keys():
+    if ("events" in sources or definitions.fact_tables) and not assigned.keys() & _USER.keys():
         raise InputError("sources.assignments.columns.user_id: is required, to find users' events.")
     if len(definitions.experiments) > 1 and "experiment_id" not in assigned:
         raise InputError(
@@ -158,7 +164,10 @@ def _links_in(events: StagedTable, as_of_us: int, dialect: Dialect) -> StagedTab
 
 
 def _stack(
-    facts: dict[str, StagedSource], types: dict[str, dict[str, str]], dialect: Dialect
+    facts: dict[str, StagedSource],
+    case_tables: list[str],
+    types: dict[str, dict[str, str]],
+    dialect: Dialect,
 ) -> tuple[StagedTable, dict[str, list[str]]]:
     """All fact tables as one, each with columns of its own, so that the DAG never changes."""
     shared = EXPECTED["facts"] | _FLAGS
@@ -171,9 +180,11 @@ def _stack(
             + f" as {slot}"
             for (owner, column), slot in slots.items()
         ]
-        listed = ", ".join([f"{dialect.text(name)} as source_name", *shared, *values])
+        labels = [f"{dialect.text(name)} as source_name", f"{name in case_tables} as is_case"]
+        listed = ", ".join([*labels, *shared, *values])
         selects.append(f"select {listed} from ({_filled(source, 'facts', dialect)}) as t")
-    sql = "\nunion all\n".join(selects) or dialect.values({"source_name": "text"} | shared, [])
+    no_facts = dialect.values({"source_name": "text", "is_case": "boolean"} | shared, [])
+    sql = "\nunion all\n".join(selects) or no_facts
     columns = {
         name: [f"{slots.get((name, c), c)} as {dialect.quote(c)}" for c in types[name]]
         for name in facts

@@ -1,67 +1,59 @@
 """The step behind `twyman_findings`: from aggregates to the rows of every result table."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, ClassVar
+import json
+from typing import Any
 
 import pyarrow as pa
 
 from twyman.analysis.aggregates import Aggregates, Read
-from twyman.analysis.curves import QuantileRow, quantile_rows
-from twyman.analysis.daily import DailyRow, daily_rows
-from twyman.analysis.evidence import Evidence, gather
-from twyman.analysis.overview import OverviewRow, overview_row
-from twyman.analysis.results import ResultRow, result_rows
-from twyman.analysis.tenure import TenureRow, tenure_rows
+from twyman.analysis.curves import QuantileRow
+from twyman.analysis.daily import DailyRow
+from twyman.analysis.evidence import gather
+from twyman.analysis.overview import OverviewRow
+from twyman.analysis.results import ResultRow
+from twyman.analysis.tenure import TenureRow
 from twyman.checks.battery import run_checks
 from twyman.checks.rows import CheckRow
-from twyman.checks.trust import Trust
-from twyman.decisions.decide import decide
-from twyman.decisions.guardrails import judge_guardrails
 from twyman.decisions.rows import DecisionRow, GuardrailRow
+from twyman.rollout.stages import RolloutRow, rollout_rows
+from twyman.rollout.verdict import Verdict
+from twyman.sizing.from_history import PlanRow, plan_rows
+from twyman.steps.experiments import experiment_rows
 from twyman.steps.planning import read_plan
+from twyman.steps.records import ExperimentRecord, InputRow, RunRow, experiment_records, run_row
 from twyman.steps.stacking import stack
 
-
-@dataclass
-class InputRow:
-    table: ClassVar[str] = "inputs"
-
-    source_name: str
-    outcome: str
-    row_count: int
-    example: str | None
-
-
 KINDS = (
-    OverviewRow,
-    ResultRow,
-    CheckRow,
-    GuardrailRow,
-    DecisionRow,
-    DailyRow,
-    TenureRow,
-    QuantileRow,
-    InputRow,
+    *(OverviewRow, ResultRow, CheckRow, GuardrailRow, DecisionRow, DailyRow, TenureRow),
+    *(QuantileRow, RolloutRow, PlanRow, InputRow, RunRow, ExperimentRecord),
 )
 
 
 def findings_step(read: Read) -> pa.Table:
     plan, aggregates = read_plan(read("twyman_plan")), Aggregates(read)
-    everything = gather(plan, plan.analyses, aggregates)
-    checks = run_checks(everything)
-    rows = [row for e in everything for row in _experiment_rows(e, checks[e.analysis.key])]
-    rows += [InputRow(**row) for row in aggregates.rows("row_counts")]
-    return stack(KINDS, rows)
+    reuse = aggregates.rows("reuse")
+    reused = {row["experiment_id"] for row in reuse if row["computed_in_run"] is not None}
+    pending = [a for a in plan.analyses if not (a.is_comparison and a.experiment_id in reused)]
+    everything = gather(plan, pending, aggregates)
+    compared = [evidence for evidence in everything if evidence.analysis.is_comparison]
+    checks = run_checks(compared)
+    watched = {e.analysis.experiment_id: e for e in everything if e.analysis.stage == "full"}
 
+    reusable: list[Any] = []
+    current: list[Any] = []
+    for stored in reuse:
+        name = stored["experiment_id"]
+        if name in reused:
+            verdicts = {stage: Verdict(*v) for stage, v in json.loads(stored["verdicts"]).items()}
+        else:
+            rows, verdicts = experiment_rows(
+                [e for e in compared if e.analysis.experiment_id == name], checks
+            )
+            reusable += rows
+        current += experiment_records(plan, stored, verdicts)
+        current += rollout_rows(plan, name, verdicts, watched.get(name), aggregates)
 
-def _experiment_rows(evidence: Evidence, checks: list[CheckRow]) -> Iterator[Any]:
-    trust = Trust(checks)
-    results = result_rows(evidence, trust.in_result)
-    guardrails = judge_guardrails(evidence, checks)
-    yield overview_row(evidence, trust.in_experiment)
-    yield from (*results, *checks, *guardrails)
-    yield from decide(evidence, results, checks, guardrails)
-    yield from daily_rows(evidence)
-    yield from tenure_rows(evidence)
-    yield from quantile_rows(evidence)
+    inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
+    current += plan_rows(plan, [e for e in everything if e.analysis.stage == "history"])
+    current += [*inputs, run_row(plan, inputs, reuse)]
+    return stack(KINDS, reusable, current)

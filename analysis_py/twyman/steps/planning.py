@@ -10,7 +10,7 @@ import yaml
 from pydantic import TypeAdapter
 
 from twyman.definitions.document import Definitions
-from twyman.definitions.experiment import Instant
+from twyman.definitions.fields import Instant
 from twyman.definitions.loading import load_definitions, parse_definitions, read_yaml
 from twyman.errors import InputError
 from twyman.plan.clock import to_micros
@@ -30,6 +30,7 @@ def plan_step(request_table: pa.Table, warehouse: Warehouse) -> pa.Table:
         plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, warehouse)
     except InputError as error:
         return pa.Table.from_pylist([{"error": str(error)}], _SCHEMA)
+    plan.sql.constants["is_demo"] = _is_demo(request)
     row = {
         "for_models": plan.sql.model_dump_json(),
         "for_analysis": plan.model_dump_json(exclude={"sql"}),
@@ -53,6 +54,11 @@ def _as_of(text: str) -> datetime:
         raise InputError(f"as_of: '{text}' is not a time such as 2026-03-16T00:00Z.") from error
 
 
+def _is_demo(request: dict[str, Any]) -> bool:
+    has_definitions = request["config_path"] or request["definitions"] is not None
+    return request["is_own_project"] and not has_definitions
+
+
 def _find_definitions(request: dict[str, Any]) -> tuple[Definitions, Path]:
     """The definitions, and the folder that their paths are relative to."""
     project_dir = Path(request["project_dir"]).resolve()
@@ -61,7 +67,7 @@ def _find_definitions(request: dict[str, Any]) -> tuple[Definitions, Path]:
         return load_definitions(path), path.parent
     if request["definitions"] is not None:
         return parse_definitions(_as_written(request["definitions"], project_dir)), project_dir
-    if not request["is_own_project"]:
+    if not _is_demo(request):
         raise InputError("No definitions: put them under `vars: twyman:` in dbt_project.yml.")
     from twyman.simulate.demo import write_demo
 

@@ -16,16 +16,23 @@ _ARROW_TYPES = {
 }
 
 
-def stack(kinds: Sequence[type], rows: Iterable[Any]) -> pa.Table:
-    """Rows are dataclasses with a `table`. Infinities, which mean unbounded, become nulls."""
-    fields = {"table_name": pa.string()}
+def stack(kinds: Sequence[type], reusable: Iterable[Any], current: Iterable[Any]) -> pa.Table:
+    """Rows are dataclasses with a `table`. Later runs may show the `reusable` ones again.
+
+    Infinities, which mean unbounded, become nulls.
+    """
+    fields = {"table_name": pa.string(), "is_reusable": pa.bool_()}
     for kind in kinds:
         for name, hint in get_type_hints(kind).items():
             arrow_type = _ARROW_TYPES.get((get_args(hint) or (hint,))[0], pa.string())
             if name != "table" and fields.setdefault(name, arrow_type) != arrow_type:
                 raise TypeError(f"{kind.__name__}.{name} has another type in another table")
 
-    records = [{"table_name": row.table} | vars(row) for row in rows]
+    records = [
+        {"table_name": row.table, "is_reusable": is_reusable} | vars(row)
+        for rows, is_reusable in ((reusable, True), (current, False))
+        for row in rows
+    ]
     for record in records:
         for name, value in record.items():
             if isinstance(value, float) and not math.isfinite(value):

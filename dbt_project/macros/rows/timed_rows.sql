@@ -8,8 +8,8 @@
 #}
 {% macro timed_rows(relation, plan) -%}
     {%- set relations = twyman.activity_relations() -%}
-    {%- set rows = relations.facts if relation.name == 'facts'
-        else twyman.activity_rows(relation.name, plan, relation.with_ids) -%}
+    {%- set rows = relation.name != 'facts'
+        and twyman.activity_rows(relation.name, plan, relation.with_ids) -%}
     {%- set gap_us = plan.constants.session_gap_us -%}
     {%- set click_us = plan.constants.successful_click_us -%}
 
@@ -51,11 +51,7 @@
             facts._occurred_us as since_us,
             facts._occurred_us as until_us,
             facts._occurred_us + 1 as settled_us
-        from (
-            select {{ twyman.listed(relation.columns) }} _occurred_us, user_id as _user_id
-            from {{ rows }} as stacked
-            where source_name = {{ relation.source }} and _reason is null
-        ) as facts
+        from ({{ twyman.fact_rows(relation) }}) as facts
         inner join {{ relations.users }} as users on facts._user_id = users.user_id
     {%- endif -%}
 {%- endmacro %}

@@ -1,0 +1,1 @@
+"""Judges each stage of a rollout, and prepares samples for human review."""

@@ -1,0 +1,89 @@
+"""The canary: a few users for a few days, judged on guardrails alone."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from twyman.analysis.evidence import Evidence
+from twyman.checks.rows import CheckRow
+from twyman.checks.trust import EXPERIMENT_WIDE
+from twyman.decisions.rows import GuardrailRow
+from twyman.rollout.verdict import Decision, Status, Verdict
+from twyman.stats.effect import two_sided_p_value
+from twyman.stats.errors import NotEstimable
+from twyman.stats.tails import tail_beyond
+
+
+def with_tail_tests(evidence: Evidence, guardrails: Sequence[GuardrailRow]) -> list[GuardrailRow]:
+    """Judges again each quantile that has too few users for a bounded interval."""
+    return [_tail_test(evidence, row, len(guardrails)) or row for row in guardrails]
+
+
+def _tail_test(evidence: Evidence, row: GuardrailRow, guardrails: int) -> GuardrailRow | None:
+    metric = evidence.plan.metrics[row.metric]
+    level, better = metric.deciding.level, metric.definition.better
+    is_bounded = row.harm_high is not None and row.harm_high < float("inf")
+    if not (level and metric.series_key) or is_bounded or row.verdict == "fail":
+        return None
+    series = evidence.plan.sql.series[metric.series_key - 1]
+    control, canary = evidence.everyone.quantile_arms(series, level)
+    if not control.histogram.rows:
+        return None
+    standard = control.histogram.quantile(level)
+    slack = row.margin * (abs(standard) if row.is_relative else 1)
+    limit = standard + slack if better == "lower" else standard - slack
+    alpha = evidence.settings.alpha
+    watching = two_sided_p_value(evidence.sequential_z(alpha / guardrails))
+    try:
+        strict, usual = (
+            tail_beyond(canary, limit, level, better, a, control) for a in (watching, 2 * alpha)
+        )
+    except NotEstimable:
+        return None
+    verdict = "pass" if usual.interval.high < usual.allowed else "inconclusive"
+    message = (
+        f"{row.metric} has too few users for its quantile: {usual.share:.1%} of the canary's rows "
+        f"are past {limit:.4g} (control's value and the margin), where {usual.allowed:.0%} may be."
+    )
+    if strict.interval.low > strict.allowed:
+        return replace(row, verdict="fail", message=message)
+    message += f" A share of up to {usual.interval.high:.1%} is not excluded."
+    return replace(row, verdict=verdict, message=message)
+
+
+def judge_canary(
+    evidence: Evidence, checks: Sequence[CheckRow], guardrails: Sequence[GuardrailRow]
+) -> Verdict:
+    if not evidence.has_started:
+        return Verdict("upcoming", "hold", "The canary has not started.", 0)
+    status: Status = "finished" if evidence.is_complete else "running"
+    users = evidence.everyone.users()
+    size = f"{users[1]:,} users have the new version, against {users[0]:,}."
+
+    def verdict(decision: Decision, words: str) -> Verdict:
+        return Verdict(status, decision, f"{words} {size}", sum(users))
+
+    if failed := [row.message for row in guardrails if row.verdict == "fail"]:
+        return verdict("roll_back", " ".join(failed))
+    if alerts := [
+        c.message for c in checks if c.status == "alert" and c.check_name in EXPERIMENT_WIDE
+    ]:
+        return verdict("hold", " ".join(alerts))
+    if unseen := [
+        row.metric
+        for row in guardrails
+        if min(evidence.headlines[row.metric, row.variant].users) < 2
+    ]:
+        return verdict("hold", f"There are no data yet on {', '.join(unseen)}.")
+    doubts = " ".join(_not_excluded(row) for row in guardrails)
+    if not evidence.is_complete:
+        return verdict("hold", f"No guardrail has failed, but the time is not up. {doubts}")
+    return verdict("advance", f"The time is up and no guardrail failed. {doubts}")
+
+
+def _not_excluded(row: GuardrailRow) -> str:
+    if row.harm_high is None or row.harm_high == float("inf"):
+        return row.message
+    if row.harm_high <= 0:
+        return f"Any harm to {row.metric} is excluded."
+    harm = f"{row.harm_high:.1%}" if row.is_relative else f"{row.harm_high:.3g}"
+    return f"Harm of up to {harm} to {row.metric} is not excluded."

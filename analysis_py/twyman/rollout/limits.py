@@ -1,0 +1,61 @@
+"""The full rollout: with no control group left, guardrails are held to absolute limits."""
+
+import math
+
+from twyman.analysis.evidence import Evidence
+from twyman.definitions.rollout import FullRollout
+from twyman.plan.model import MetricPlan
+from twyman.rollout.verdict import Verdict
+from twyman.stats.effect import critical_z
+from twyman.stats.errors import NotEstimable
+from twyman.stats.means import variance_per_user
+from twyman.stats.tails import tail_beyond
+
+# Two-sided, for each look. A version right at its limit is rolled back on one night in 200.
+LOOK_ALPHA = 0.01
+
+
+def judge_full(stage: FullRollout, evidence: Evidence) -> Verdict:
+    alpha, sentences, states = LOOK_ALPHA / len(stage.limits), [], set()
+    for name, limit in stage.limits.items():
+        metric = evidence.plan.metrics[name]
+        try:
+            value, is_sure = _measure(metric, limit, alpha, evidence)
+        except NotEstimable:
+            states.add("unclear")
+            sentences.append(f"{name} has too little data.")
+            continue
+        is_past = value > limit if metric.definition.better == "lower" else value < limit
+        states.add("breached" if is_sure else "unclear" if is_past else "within")
+        words = (
+            "surely past" if is_sure else "past, though perhaps by chance," if is_past else "within"
+        )
+        sentences.append(f"{name} is {value:.4g}, {words} its limit of {limit:g}.")
+    users = evidence.everyone.users()[0]
+    summary = (
+        f"In the last {evidence.elapsed_days:.3g} days, {users:,} users: {' '.join(sentences)}"
+    )
+    if "breached" in states:
+        return Verdict("running", "roll_back", summary, users)
+    return Verdict("running", "hold" if "unclear" in states else "advance", summary, users)
+
+
+def _measure(
+    metric: MetricPlan, limit: float, alpha: float, evidence: Evidence
+) -> tuple[float, bool]:
+    """The value, and whether it is surely on the bad side of the limit."""
+    estimand, better = metric.deciding, metric.definition.better
+    if estimand.level and metric.series_key:
+        series = evidence.plan.sql.series[metric.series_key - 1]
+        arm = evidence.everyone.quantile_arms(series, estimand.level)[0]
+        tail = tail_beyond(arm, limit, estimand.level, better, alpha)
+        return arm.histogram.quantile(estimand.level), tail.interval.low > tail.allowed
+
+    moments = evidence.everyone.moments(estimand.outcomes, metric.population)[0]
+    is_ratio = len(estimand.outcomes) == 2
+    error = math.sqrt(variance_per_user(moments, ratio=is_ratio) / moments.users)
+    value = float(moments.mean[0] / moments.mean[1] if is_ratio else moments.mean[0])
+    if not math.isfinite(value + error):
+        raise NotEstimable("invalid_input", "a value is infinite or not a number")
+    excess = value - limit if better == "lower" else limit - value
+    return value, excess > critical_z(alpha) * error

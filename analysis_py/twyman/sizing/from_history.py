@@ -1,0 +1,140 @@
+"""The rows of `experiment_plans`, from rehearsals of an experiment on recent history."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
+
+from scipy.special import ndtr
+
+from twyman.analysis.comparisons import compare
+from twyman.analysis.evidence import Evidence
+from twyman.definitions.settings import Settings
+from twyman.definitions.sizing import Sizing
+from twyman.plan.model import Plan
+from twyman.sizing.from_rates import weeks_in_words
+from twyman.stats.effect import critical_z
+from twyman.stats.power import detectable_effect_at
+
+MOST_WEEKS = 156
+
+
+@dataclass
+class PlanRow:
+    table: ClassVar[str] = "plans"
+
+    plan_name: str
+    metric: str
+    mde: float
+    is_feasible: bool
+    message: str
+    baseline: float | None = None
+    days_needed: int | None = None
+    users_needed: int | None = None
+    users_expected: int | None = None
+    power: float | None = None
+    shortest_run_mde: float | None = None
+    variance_reduction: float | None = None
+    is_extrapolated: bool | None = None
+
+
+class Rehearsal(NamedTuple):
+    """A run of some weeks. A variant of n users would have a squared relative error of V / n."""
+
+    weeks: int
+    users: float
+    variance: float  # V
+    baseline: float
+    variance_reduction: float
+
+
+def plan_rows(plan: Plan, history: Sequence[Evidence]) -> Iterator[PlanRow]:
+    for name, sizing in plan.sizings.items():
+        rehearsals = [found for run in history if (found := _rehearse(run, sizing.metric))]
+        if rehearsals:
+            yield _plan_row(name, sizing, rehearsals, plan.definitions.settings)
+        else:
+            message = (
+                f"Planning needs a week of history in which {sizing.metric} varies and is not zero."
+            )
+            yield PlanRow(name, sizing.metric, sizing.mde, False, message)
+
+
+def _rehearse(evidence: Evidence, name: str) -> Rehearsal | None:
+    """Compares all users with themselves, through the very estimator that an experiment uses."""
+    metric, everyone = evidence.plan.metrics[name], evidence.everyone
+    twins = replace(everyone, arms=[everyone.arms[0]] * 2, _histograms={})
+    comparison = compare(evidence.plan, evidence.analysis, metric, metric.deciding, twins)[0]
+    effect, plain = comparison.effect, comparison.plain_effect
+    if not (effect and plain and effect.control_value and 0 < effect.std_error < math.inf):
+        return None
+    users = everyone.users(metric.population)[0]
+    return Rehearsal(
+        round(evidence.analysis.planned_days / 7),
+        everyone.users()[0],
+        (effect.std_error / effect.control_value) ** 2 * users / 2,
+        effect.control_value,
+        1 - (effect.std_error / plain.std_error) ** 2 if plain.std_error else 0.0,
+    )
+
+
+def _at(weeks: int, rehearsals: Sequence[Rehearsal]) -> Rehearsal:
+    """Past the history, users keep arriving at their slowing pace and gain no precision."""
+    nearest = min(rehearsals, key=lambda rehearsal: abs(rehearsal.weeks - weeks))
+    growth = 0.5
+    if len(rehearsals) > 1:
+        earlier, later = rehearsals[-2:]
+        growth = math.log(later.users / earlier.users) / math.log(later.weeks / earlier.weeks)
+    scale = (weeks / nearest.weeks) ** min(max(growth, 0.0), 1.0)
+    return nearest._replace(weeks=weeks, users=nearest.users * scale)
+
+
+def _plan_row(
+    name: str, sizing: Sizing, rehearsals: list[Rehearsal], settings: Settings
+) -> PlanRow:
+    def detectable(run: Rehearsal) -> float:
+        """On the log scale, where a lift leaves the variance as it is."""
+        users = run.users * sizing.traffic_share
+        return detectable_effect_at(
+            users, run.variance, weights=sizing.weights, alpha=settings.alpha, power=settings.power
+        )
+
+    wanted = math.log1p(sizing.mde)
+    runs = [_at(weeks, rehearsals) for weeks in range(sizing.min_weeks, MOST_WEEKS + 1)]
+    enough = next((run for run in runs if detectable(run) <= wanted), None)
+    run = enough or runs[0]
+    users = run.users * sizing.traffic_share
+    z = critical_z(settings.alpha / (len(sizing.weights) - 1))
+    row = PlanRow(
+        name,
+        sizing.metric,
+        sizing.mde,
+        is_feasible=enough is not None and run.weeks <= max(sizing.max_weeks, sizing.min_weeks),
+        message="",
+        baseline=run.baseline,
+        days_needed=enough and 7 * run.weeks,
+        users_needed=math.ceil(users * (detectable(run) / wanted) ** 2),
+        users_expected=round(users),
+        power=float(
+            ndtr((z + critical_z(2 * (1 - settings.power))) * wanted / detectable(run) - z)
+        ),
+        shortest_run_mde=math.expm1(min(detectable(runs[0]), 700)),
+        variance_reduction=run.variance_reduction,
+        is_extrapolated=run.weeks > rehearsals[-1].weeks,
+    )
+    row.message = _message(row, sizing)
+    return row
+
+
+def _message(row: PlanRow, sizing: Sizing) -> str:
+    goal = f"A change of {100 * row.mde:g}% in {row.metric} (now {row.baseline:.4g})"
+    length = weeks_in_words(row.days_needed // 7) if row.days_needed else "over three years"
+    text = f"{goal} needs {row.users_needed:,} users in all and {length}"
+    if row.is_feasible:
+        text += f", which should bring {row.users_expected:,} users and {row.power:.0%} power."
+    else:
+        text += f". This is not feasible: the limit is {weeks_in_words(sizing.max_weeks)}."
+    text += f" In {weeks_in_words(sizing.min_weeks)} you could detect {row.shortest_run_mde:.1%}."
+    if row.is_extrapolated:
+        text += " That length is extrapolated, since the history is shorter."
+    return text

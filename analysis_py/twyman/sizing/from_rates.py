@@ -1,0 +1,90 @@
+"""A plan from two rates, for a team without history. Loads nothing heavy."""
+
+import math
+from dataclasses import dataclass
+
+from twyman.stats.power import detectable_rate, rate_variance, variant_sizes
+
+
+@dataclass(frozen=True)
+class RatePlan:
+    baseline: float
+    target: float
+    weights: tuple[float, ...]
+    design_effect: float
+    alpha: float
+    power: float
+    daily_events: float | None  # that carry the metric, over all variants
+    min_weeks: int
+    max_weeks: int
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        """Events in each variant."""
+        variances = (
+            rate_variance(rate, self.design_effect) for rate in (self.baseline, self.target)
+        )
+        return variant_sizes(
+            self.target - self.baseline,
+            *variances,
+            weights=self.weights,
+            alpha=self.alpha,
+            power=self.power,
+        )
+
+    def explain(self) -> list[str]:
+        sizes = self.sizes
+        each = (
+            f"{sizes[0]:,} per variant"
+            if len(set(sizes)) == 1
+            else " and ".join(f"{n:,}" for n in sizes)
+        )
+        lines = [
+            f"To tell {_percent(self.target)} from {_percent(self.baseline)} takes {each} "
+            f"({sum(sizes):,} events in all), at alpha {self.alpha:g} and {self.power:.0%} power."
+        ]
+        if self.daily_events:
+            lines += self._duration(self.daily_events)
+        if self.design_effect == 1:
+            lines.append(
+                "This treats events as independent, but users are randomised, and one user's "
+                "events are alike, so you will need more. Pass --design-effect, or plan from your "
+                "history with --metric."
+            )
+        else:
+            lines.append(
+                f"A design effect of {self.design_effect:g} allows for clustering by user."
+            )
+        return lines
+
+    def _duration(self, daily_events: float) -> list[str]:
+        days = sum(self.sizes) / daily_events
+        weeks = max(math.ceil(days / 7), self.min_weeks)
+        shown = f"{days:.1f}" if days < 20 else f"{days:.0f}"
+        taken = f"At {daily_events:,.6g} such events a day that takes {shown} days"
+        if weeks <= max(self.max_weeks, self.min_weeks):
+            return [f"{taken}, so run for {weeks_in_words(weeks)} ({7 * weeks} days)."]
+        reachable = detectable_rate(
+            self.baseline,
+            7 * self.min_weeks * daily_events,
+            higher=self.target > self.baseline,
+            design_effect=self.design_effect,
+            weights=self.weights,
+            alpha=self.alpha,
+            power=self.power,
+        )
+        change = "no change at all"
+        if reachable is not None:
+            change = f"a change from {_percent(self.baseline)} to {reachable:.1%}"
+        return [
+            f"{taken}. This is not feasible: the limit is {weeks_in_words(self.max_weeks)}.",
+            f"In {weeks_in_words(self.min_weeks)} you could detect {change}.",
+        ]
+
+
+def weeks_in_words(weeks: int) -> str:
+    return {1: "one week", 2: "two weeks"}.get(weeks, f"{weeks} weeks")
+
+
+def _percent(rate: float) -> str:
+    return f"{100 * rate:.6g}%"

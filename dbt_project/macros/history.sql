@@ -1,0 +1,54 @@
+{# The history as the last run left it, or none. A ref() here would make the DAG a cycle. #}
+{% macro stored_history() %}
+    {% if not execute %}{{ return(none) }}{% endif %}
+    {% set node = graph.nodes['model.twyman.twyman_history'] %}
+    {{ return(adapter.get_relation(node.database, node.schema, node.alias)) }}
+{% endmacro %}
+
+{% macro require_known_format(history, plan) %}
+    {% if history and plan.constants.history_format %}
+        {% set stored = run_query('select coalesce(max(format_version), 0) from ' ~ history)[0][0] %}
+        {% if stored > plan.constants.history_format %}
+            {{ exceptions.raise_compiler_error(
+                'Twyman stopped: the history has format ' ~ stored ~ ', from a later Twyman. Upgrade.'
+            ) }}
+        {% endif %}
+    {% endif %}
+{% endmacro %}
+
+{# The demo's runs leave the history as soon as a real one enters it. #}
+{% macro forget_demo() %}
+    {% if not twyman.plan().constants.is_demo and is_incremental() and target.type == 'duckdb' %}
+        delete from {{ this }} where run_id in (select run_id from {{ this }} where is_demo)
+    {% endif %}
+{% endmacro %}
+
+{# Each run's rows. A reused experiment's rows are stored once, by the run that computed them. #}
+{% macro rows_by_run(columns, where) -%}
+    {%- set history = ref('twyman_history') -%}
+    select {{ twyman.listed(columns, 'stored.') }} stored.run_id
+    from {{ history }} as stored
+    where not stored.is_reusable and {{ where }}
+
+    union all
+
+    select {{ twyman.listed(columns, 'stored.') }} listed.run_id
+    from {{ history }} as stored
+    inner join {{ history }} as listed
+        on stored.experiment_id = listed.experiment_id
+        and stored.run_id = coalesce(listed.computed_in_run, listed.run_id)
+    where stored.is_reusable and listed.table_name = 'experiments' and {{ where }}
+{%- endmacro %}
+
+{# A result table: the latest run's rows, with the columns that the model's contract lists. #}
+{% macro published(table_name) -%}
+    select {{ model.columns | join(', ') }}
+    from ({{ twyman.rows_by_run(model.columns, "stored.table_name = '" ~ table_name ~ "'") }}) as runs
+    where run_id = (select max(run_id) from {{ ref('twyman_history') }})
+{%- endmacro %}
+
+{# A fingerprint of the rows in which a column is not null. #}
+{% macro fingerprint_of_column(row_hash, column) -%}
+    {%- set hashed = 'case when ' ~ column ~ ' is not null then ' ~ twyman.hash_of([row_hash, column]) ~ ' end' -%}
+    cast({{ adapter.dispatch('wide_sum', 'twyman')(hashed) }} as decimal(38, 0))
+{%- endmacro %}

@@ -1,0 +1,6 @@
+def model(dbt, session):
+    from twyman.steps.reviews import reviews_step
+
+    dbt.config(materialized="table")
+    tables = {"twyman_samples": dbt.ref("twyman_samples")}
+    return reviews_step(lambda name: tables[name].to_arrow_table())
