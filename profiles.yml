@@ -36,4 +36,5 @@ twyman:
         spark.sql.warehouse.dir: "{{ env_var('TWYMAN_OUT', '.') }}/spark/tables"
         spark.hadoop.javax.jdo.option.ConnectionURL: >-
           jdbc:derby:{{ env_var('TWYMAN_OUT', '.') }}/spark/metastore;create=true
-        spark.driver.defaultJavaOptions: -Dderby.stream.error.field=java.lang.System.err
+        spark.driver.defaultJavaOptions: >-
+          "-Dderby.stream.error.file={{ env_var('TWYMAN_OUT', '.') }}/derby.log"

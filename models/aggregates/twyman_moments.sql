@@ -1,6 +1,9 @@
 {%- set plan = twyman.plan() -%}
-{%- set sums = [] -%}
-{%- for _ in plan.terms %}{% do sums.append('coalesce(sum(term_' ~ loop.index ~ '), 0)') %}{% endfor -%}
+{%- set terms, sums = [], [] -%}
+{%- for term in plan.terms -%}
+    {%- do terms.append(twyman.term_sum(term)) -%}
+    {%- do sums.append('coalesce(sum(' ~ twyman.unpacked('term', loop.index) ~ '), 0)') -%}
+{%- endfor -%}
 
 with
 
@@ -22,9 +25,7 @@ centred as (
 -- One pass over users serves every segment: each is a sum of these cells.
 cells as (
     select
-        {% for term in plan.terms -%}
-            {{ twyman.term_sum(term) }} as term_{{ loop.index }},
-        {% endfor -%}
+        {{ twyman.packed(terms, 'term') }}
         {{ twyman.listed(plan.segments) }}
         analysis_key,
         variant_key

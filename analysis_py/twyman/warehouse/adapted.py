@@ -51,16 +51,18 @@ class AdapterWarehouse(ABC):
         """A SELECT of the objects in a JSON array, given their quoted names and SQL types."""
 
     def read(self, sql: str) -> pa.Table:
-        types, rows = self._query(sql)
+        description, rows = self.fetch(sql)
         return pa.table(
             {
                 name: _array([row[position] for row in rows], type_name)
-                for position, (name, type_name) in enumerate(types.items())
+                for position, (name, type_name) in enumerate(self._types(description).items())
             }
         )
 
     def columns(self, select_sql: str) -> dict[str, str]:
-        return self._query(f"select * from ({select_sql}) as described limit 0")[0]
+        with self._transaction() as connections:
+            _, cursor = connections.add_query(f"select * from ({select_sql}) as described limit 0")
+        return self._types(cursor.description)
 
     def write(self, relation: str, table: pa.Table) -> None:
         """Replaces a table, in one transaction where the engine has them."""
@@ -87,10 +89,9 @@ class AdapterWarehouse(ABC):
             with connections.exception_handler(sql):
                 return cursor.description, cursor.fetchall()
 
-    def _query(self, sql: str) -> tuple[dict[str, str], Sequence[Any]]:
-        description, rows = self.fetch(sql)
+    def _types(self, description: Sequence[Any]) -> dict[str, str]:
         names, codes = zip(*(column[:2] for column in description), strict=True)
-        return dict(zip(names, self.type_names(codes), strict=True)), rows
+        return dict(zip(names, self.type_names(codes), strict=True))
 
     @contextmanager
     def _transaction(self) -> Iterator[Any]:

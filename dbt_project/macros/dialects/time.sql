@@ -13,7 +13,7 @@
 
 {# timestampdiff would pass through the session's zone, and shift the hour that it skips. #}
 {% macro spark__to_micros(timestamp) -%}
-    cast(({{ timestamp }} - timestamp_ntz '1970-01-01 00:00:00') / interval '0.000001' second as bigint)
+    cast(cast({{ timestamp }} - timestamp_ntz '1970-01-01' as decimal(18, 6)) * 1000000 as bigint)
 {%- endmacro %}
 
 {% macro from_micros(micros) -%}
