@@ -10,7 +10,11 @@ def model(dbt, session):
         "experiment_guardrails": dbt.ref("experiment_guardrails"),
         "experiment_inputs": dbt.ref("experiment_inputs"),
         "experiment_overview": dbt.ref("experiment_overview"),
+        "experiment_plans": dbt.ref("experiment_plans"),
         "experiment_quantiles": dbt.ref("experiment_quantiles"),
         "experiment_results": dbt.ref("experiment_results"),
+        "experiment_reviews": dbt.ref("experiment_reviews"),
+        "experiment_rollouts": dbt.ref("experiment_rollouts"),
+        "experiment_runs": dbt.ref("experiment_runs"),
     }
     return export({name: table.to_arrow_table() for name, table in tables.items()}, session)

@@ -12,13 +12,10 @@ from twyman.running.files import replacing
 def publish(tables: Mapping[str, pa.Table], path: Path) -> None:
     """Readers keep the file that they opened, since the new one takes its name in one step."""
     with replacing(path) as draft:
-        _discard_log(draft)
-        with duckdb.connect(draft, config={"storage_compatibility_version": "v1.0.0"}) as results:
-            results.begin()
-            for name, table in sorted(tables.items()):
-                results.from_arrow(table).order("all").create(name)
-            results.commit()
-            results.execute("checkpoint")  # closing does this too, but would hide a full disk
+        try:
+            _write(tables, draft)
+        finally:
+            _discard_log(draft)
         _discard_log(path)
 
 
@@ -29,6 +26,15 @@ def export(tables: Mapping[str, pa.Table], session: duckdb.DuckDBPyConnection) -
     if warehouse and Path(warehouse).is_file():  # and not in memory or remote
         publish(tables, Path(warehouse).with_name("results.duckdb"))
     return pa.table({"table_name": list(tables), "row_count": list(map(len, tables.values()))})
+
+
+def _write(tables: Mapping[str, pa.Table], path: Path) -> None:
+    with duckdb.connect(path, config={"storage_compatibility_version": "v1.0.0"}) as results:
+        results.begin()
+        for name, table in sorted(tables.items()):
+            results.from_arrow(table).order("all").create(name)
+        results.commit()
+        results.execute("checkpoint")  # closing does this too, but would hide a full disk
 
 
 def _discard_log(database: Path) -> None:
