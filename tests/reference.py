@@ -29,6 +29,7 @@ class Experiment:
     start: str
     days: int
     variants: tuple[str, ...] = ("control", "treatment")
+    trigger: str | None = None  # an event name
 
     @property
     def starts_at(self):
@@ -47,6 +48,7 @@ class Metric:
     value: Callable | None = None
     where: Callable | None = None
     window_hours: float | None = None
+    after_hours: float = 0
 
 
 class Activity(NamedTuple):
@@ -81,6 +83,7 @@ class Reference:
         self.pre_period = pd.Timedelta(days=pre_period_days)
         self.page_view_event, self.click_event = page_view_event, click_event
         self._activity_before = cache(self._activity_before)
+        self.exposures = cache(self.exposures)
 
         self.facts = {name: self._visible(t, "occurred_at") for name, t in (facts or {}).items()}
         if assignments is not None:
@@ -202,7 +205,13 @@ class Reference:
         only_earlier = earlier[~earlier.user_id.isin(during.user_id)]
         exposures = pd.concat([first, only_earlier.drop_duplicates("user_id", keep="last")])
         exposures["exposed_at"] = exposures.assigned_at.clip(lower=experiment.starts_at)
-        return exposures[exposures.exposed_at < self.as_of].set_index("user_id").sort_index()
+        exposures = exposures[exposures.exposed_at < self.as_of].set_index("user_id").sort_index()
+        if experiment.trigger is None:
+            return exposures
+        rows = self.observations[self.observations.event_name == experiment.trigger]
+        rows = rows[rows.occurred_at >= _for_each_row(exposures.exposed_at, rows)]
+        exposures["exposed_at"] = rows.groupby("user_id").occurred_at.min()
+        return exposures[exposures.exposed_at < experiment.ends_at]
 
     def users(self, experiment, metric):
         """The exposures that a metric keeps: not those whose window is still open."""
@@ -235,7 +244,18 @@ class Reference:
             in_time = rows[first] < experiment.ends_at
         else:
             in_time = rows[first] <= exposed_at + pd.Timedelta(hours=metric.window_hours)
-        return rows[(rows[last] >= exposed_at) & in_time]
+        return rows[(rows[last] >= exposed_at + pd.Timedelta(hours=metric.after_hours)) & in_time]
+
+    def funnel(self, experiment, metric, steps):
+        """The users, with a 0/1 column for each event name that they reached in that order."""
+        users, rows = self.users(experiment, metric), self.rows(experiment, metric)
+        reached_at, reached = users.exposed_at, {}
+        for step in steps:
+            taken = rows[rows.event_name == step]
+            taken = taken[taken.occurred_at >= _for_each_row(reached_at, taken)]
+            reached_at = taken.groupby("user_id").occurred_at.min()
+            reached[step] = users.index.isin(reached_at.index).astype(float)
+        return users.assign(**reached)
 
     def _first_assigned_at(self, experiment):
         return self._assignments_of(experiment).groupby("user_id").assigned_at.min()
@@ -252,7 +272,14 @@ class Reference:
         cutoff = _for_each_row(self._first_assigned_at(experiment), rows)
         if of == "sessions":
             return rows[rows.ended_at.between(cutoff - self.pre_period, cutoff - self.gap)]
-        return rows[rows.occurred_at.between(cutoff - self.pre_period, cutoff, "left")]
+        rows = rows[rows.occurred_at.between(cutoff - self.pre_period, cutoff, "left")]
+        if of in self.facts:
+            return rows
+        # Treatment could still change a page view's clicks, or whether a click succeeds.
+        age = cutoff[rows.index] - rows.occurred_at
+        if of == "page_views":
+            return rows[age >= self.gap]
+        return rows[(rows.event_name != self.click_event) | (age >= self.patience)]
 
     def totals(self, experiment, metric, period="experiment"):
         """One row per user: their exposure, `total` (a sum), `rows` (a count), `any` (a
@@ -282,6 +309,14 @@ def _without_duplicates(events):
     if "received_at" in events:
         events = events.sort_values("received_at", key=utc, kind="stable")
     return events[events.event_id.isna() | ~events.event_id.duplicated()]
+
+
+def is_followed(rows, later, minutes, same=()):
+    """Whether the user has a `later` row, equal in the columns `same`, within the wait."""
+    pairs = rows.reset_index(names="row").merge(later, on=["user_id", *same])
+    wait = pairs.occurred_at_y - pairs.occurred_at_x
+    in_time = (wait > pd.Timedelta(0)) & (wait <= pd.Timedelta(minutes=minutes))
+    return pd.Series(rows.index.isin(pairs.row[in_time]), rows.index)
 
 
 def _for_each_row(by_user, rows):

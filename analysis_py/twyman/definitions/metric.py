@@ -1,5 +1,6 @@
 """The metric types."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -22,8 +23,10 @@ class Cap(Strict):
         if isinstance(given, dict | Cap):
             return given
         text = str(given).lower()
-        if text.startswith("p"):
-            return {"percentile": float(text[1:]) / 100}
+        if re.fullmatch(r"p[1-9]\d?(\.\d+)?", text):
+            return {"percentile": round(float(text[1:]) / 100, 12)}
+        if not re.fullmatch(r"\d+(\.\d*)?(e\+?\d+)?", text):
+            raise ValueError(f"write a percentile such as p99, or a fixed value, not '{given}'")
         if 0 < float(text) < 1:
             raise ValueError(f"write {{percentile: {text}}} or {{value: {text}}} to say which")
         return {"value": text}
@@ -49,7 +52,7 @@ class RowMetric(BaseMetric):
 
 class Sum(RowMetric):
     type: Literal["sum"]
-    value: str = Field(description="A column, or SQL over the columns.")
+    value: str = Field(min_length=1, description="A column, or SQL over the columns.")
     cap: Cap | None = None
 
 
@@ -66,7 +69,7 @@ class Proportion(RowMetric):
 
 class Average(RowMetric):
     type: Literal["average"]
-    value: str = Field(description="A column, or SQL over the columns. Nulls are skipped.")
+    value: str = Field(min_length=1, description="A column, or SQL. Nulls are skipped.")
     decide_on: Literal["single", "double"] = "double"
     cap: Cap | None = None
 
@@ -75,7 +78,7 @@ class Ratio(BaseMetric):
     type: Literal["ratio"]
     numerator: str = Field(description="A sum, count or proportion metric.")
     denominator: str = Field(description="A sum, count or proportion metric.")
-    cap: Cap | None = None
+    cap: Cap | None = Field(None, description="On the numerator. The parts' own caps do not apply.")
 
 
 class Quantile(RowMetric):

@@ -10,6 +10,7 @@ from twyman.definitions.metric import (
     Quantile,
     Ratio,
     Retention,
+    RowMetric,
     UserTotal,
 )
 from twyman.errors import InputError, did_you_mean
@@ -37,6 +38,11 @@ def _metric(definitions: Definitions, place: str, name: str) -> Metric:
 def _check_table(definitions: Definitions, place: str, name: str, *, timed: bool) -> None:
     if name == "events":
         raise InputError(f"{place}: unknown table 'events'. Did you mean 'observations'?")
+    if name not in definitions.tables and name in definitions.known_metrics:
+        raise InputError(
+            f"{place}: '{name}' is a metric, not a table. Only a quantile without a value "
+            "can be of a metric."
+        )
     if name not in definitions.tables:
         hint = did_you_mean(name, definitions.tables)
         raise InputError(f"{place}: unknown table '{name}'. {hint}")
@@ -49,15 +55,36 @@ def _check_per_user(definitions: Definitions, place: str, name: str) -> None:
         raise InputError(f"{place}: '{name}' has no value per user. Name a sum, count or average.")
 
 
+def _built_on(definitions: Definitions, name: str) -> list[str]:
+    """A metric's name, and those of all that it is made from."""
+    known, names = definitions.known_metrics, [name]
+    for reached in names:
+        metric, parts = known.get(reached), set()
+        if isinstance(metric, Ratio):
+            parts = {metric.numerator, metric.denominator}
+        elif isinstance(metric, Quantile) and metric.value is None:
+            parts = {metric.of}
+        names.extend(sorted(parts - set(names)))
+    return names
+
+
+def _check_history(definitions: Definitions, place: str, name: str) -> None:
+    parts = [definitions.known_metrics[part] for part in _built_on(definitions, name)]
+    if any(isinstance(part, RowMetric) and part.of == "assignments" for part in parts):
+        raise InputError(
+            f"{place}: '{name}' reads assignments, which have no pre-period. Add `period: during`."
+        )
+
+
 def _check_metric(definitions: Definitions, name: str, metric: Metric) -> None:
     place = f"metrics.{name}"
     if isinstance(metric, Ratio):
         for side, part in (("numerator", metric.numerator), ("denominator", metric.denominator)):
             if not isinstance(_metric(definitions, f"{place}.{side}", part), UserTotal):
-                fault = "makes the ratio circular" if part == name else "is not a total per user"
+                is_circular = name in _built_on(definitions, part)
+                fault = "makes the ratio circular" if is_circular else "is not a total per user"
                 raise InputError(
-                    f"{place}.{side}: '{part}' {fault}. Name a sum, count or proportion; "
-                    "a ratio of ratios could be circular."
+                    f"{place}.{side}: '{part}' {fault}. Name a sum, count or proportion."
                 )
     elif isinstance(metric, Quantile) and metric.value is None:
         if metric.of in definitions.tables and metric.of not in definitions.metrics:
@@ -86,6 +113,8 @@ def _check_experiment(definitions: Definitions, place: str, experiment: Experime
     for segment in experiment.segments:
         if isinstance(segment, MetricSegment):
             _check_per_user(definitions, f"{place}.segments", segment.metric)
+            if segment.period == "before":
+                _check_history(definitions, f"{place}.segments", segment.metric)
     if experiment.trigger:
         _check_table(definitions, f"{place}.trigger.of", experiment.trigger.of, timed=True)
     if experiment.start is None and ("events" in definitions.sources or definitions.fact_tables):

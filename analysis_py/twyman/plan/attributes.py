@@ -72,12 +72,14 @@ class AttributePlanner:
         if shape.kind == "total":
             value = shape.amounts[0].value(segment.period)
         edges = sorted(set(segment.edges))
-        labels = [f"under {edges[0]:g}"]
+        labels = [f"under {edges[0]:.15g}"]
         labels += [
-            f"{low:g} to under {high:g}" for low, high in zip(edges, edges[1:], strict=False)
+            f"{low:.15g} to under {high:.15g}" for low, high in zip(edges, edges[1:], strict=False)
         ]
         groups = " ".join(
             f"when {value} < {self.dialect.number(edge)} then '{label}'"
             for edge, label in zip(edges, labels, strict=True)
         )
-        return f"case when {value} is null then {MISSING} {groups} else '{edges[-1]:g} or more' end"
+        return (
+            f"case when {value} is null then {MISSING} {groups} else '{edges[-1]:.15g} or more' end"
+        )

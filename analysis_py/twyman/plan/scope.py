@@ -1,5 +1,6 @@
 """Compiles users' SQL against a table's columns, before any heavy work."""
 
+import re
 from typing import Any
 
 from twyman.errors import InputError, did_you_mean
@@ -23,7 +24,7 @@ class Scope:
 
     def columns(self, table: str, place: str) -> dict[str, str]:
         if table not in self.staging.types:
-            raise InputError(f"{place}: reads {table}, which needs an events source.")
+            raise InputError(f"{place}: reads {table}, which needs a source named events.")
         return self.staging.types[table]
 
     def relation(self, table: str, *sql: str | None) -> dict[str, Any]:
@@ -37,8 +38,7 @@ class Scope:
         """A column named outright, and the family of its type."""
         columns = self.columns(table, place)
         if find_column(name, columns) is None:
-            hint = did_you_mean(name.lower(), [*columns, *self.staging.available.get(table, [])])
-            raise InputError(f"{place}: {table} has no column '{name}'. {hint}")
+            raise InputError(f"{place}: {self._no_column(table, name)}")
         return self._compile({"t": table}, name, place)
 
     def condition(self, table: str, sql: str | None, place: str, **others: str) -> str:
@@ -88,12 +88,31 @@ class Scope:
         return compiled, family(ENGINES[self.dialect.name], engine_type)
 
     def _explain(self, tables: list[str], sql: str, place: str, error: QueryError) -> InputError:
-        known = [column for table in tables for column in self.staging.types[table]]
+        known = {column for table in tables for column in self.staging.types[table]}
         reason = brief(error)
         blamed = words(reason) if "column" in reason.lower() else set()
         for word in sorted((words(sql) & blamed) - {*known, "earlier", "later"}, key=len)[::-1]:
             if f'"{word}"' in reason.lower() or f"`{word}`" in reason.lower():
-                known += self.staging.available.get(tables[0], [])
-                hint = did_you_mean(word, dict.fromkeys(known))
-                return InputError(f"{place}: {tables[0]} has no column '{word}'. {hint}")
+                text = re.search(rf'(?:=|<>|\blike|\bin \()\s*"?({re.escape(word)})', sql, re.I)
+                hint = f" If it is text, write '{text[1]}' in single quotes." if text else ""
+                return InputError(f"{place}: {self._no_column(tables[0], word)}{hint}")
+        if "aggregate" in reason.lower():
+            reason = "Write it for one row: the metric's type does the adding up."
         return InputError(f"{place}: the SQL does not compile. {reason}")
+
+    def _no_column(self, table: str, name: str) -> str:
+        missing, available = f"{table} has no column '{name}'.", self.staging.available
+        if table in ("observations", "page_views"):
+            if theirs := find_column(name, available[table]):
+                return (
+                    f"{missing} Twyman keeps that name for itself, so read yours under another: "
+                    f"`columns: {{my_{name}: {theirs}}}` in sources.events."
+                )
+            if name in ("value", "load_time_ms", "revenue"):
+                ours = "value" if name == "revenue" else name
+                return f"{missing} Name yours with `columns: {{{ours}: ...}}` in sources.events."
+        for source, columns in available.items():
+            if source != table and find_column(name, columns):
+                return f"{missing} It is a column of {source}."
+        known = dict.fromkeys([*self.staging.types[table], *available.get(table, [])])
+        return f"{missing} {did_you_mean(name.lower(), known)}"

@@ -47,19 +47,19 @@ class Shape:
         return y
 
     def estimand(self, metric: str, aggregation: Aggregation, decides: bool = True) -> Estimand:
-        uncapped = self._estimand(metric, aggregation, decides, None)
+        uncapped = self._estimand(metric, aggregation, decides, cap=None)
         if self.cap is None:
             return uncapped
-        capped = self._estimand(metric, aggregation, decides, self._ceiling(self.cap))
+        capped = self._estimand(metric, aggregation, decides, self.cap)
         return capped.model_copy(update={"uncapped": uncapped})
 
     def _estimand(
-        self, metric: str, aggregation: Aggregation, decides: bool, ceiling: str | None
+        self, metric: str, aggregation: Aggregation, decides: bool, cap: Cap | None
     ) -> Estimand:
-        outcomes = self._outcomes(aggregation, "during", ceiling)
+        outcomes = self._outcomes(aggregation, "during", cap)
         features = []
         if self.has_history:
-            features = self._outcomes(aggregation, "before", ceiling)
+            features = self._outcomes(aggregation, "before", cap)
             if self.amounts[0].is_flag and self.kind == "total":
                 # How often is a better predictor than whether.
                 features = [f"ln(1 + coalesce({self.amounts[0].raw('before')}, 0))"]
@@ -78,16 +78,21 @@ class Shape:
     def _has_rows(self, period: Period) -> str:
         return indicator(f"{self.amounts[-1].raw(period)} is not null")
 
-    def _ceiling(self, cap: Cap) -> str:
+    def _ceiling(self, cap: Cap, period: Period) -> str:
+        """The pre-period has a percentile of its own, since treatment moves the outcome's."""
         if cap.percentile is None:
             return self.registry.dialect.number(cap.value or 0)
-        capped = self.user_value() if self.kind == "average" else self.amounts[0].value()
+        capped = (
+            self.user_value(period) if self.kind == "average" else self.amounts[0].value(period)
+        )
         positive = self.registry.within(
             self.population, f"case when {capped} > 0 then {capped} end"
         )
         return self.registry.percentiles(positive, [cap.percentile])[0]
 
-    def _outcomes(self, aggregation: Aggregation, period: Period, ceiling: str | None) -> list[str]:
+    def _outcomes(self, aggregation: Aggregation, period: Period, cap: Cap | None) -> list[str]:
+        ceiling = cap and self._ceiling(cap, period)
+
         def capped(sql: str) -> str:
             return f"case when {sql} > {ceiling} then {ceiling} else {sql} end" if ceiling else sql
 
