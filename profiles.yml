@@ -7,6 +7,7 @@ twyman:
       threads: 1
       config_options:
         autoinstall_known_extensions: false
+        memory_limit: "{{ env_var('TWYMAN_MEMORY_LIMIT', '80%') }}"
 
     postgres:
       type: postgres

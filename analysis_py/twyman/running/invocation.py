@@ -63,11 +63,7 @@ class Dbt:
 def start_dbt(options: RunOptions) -> Iterator[Dbt]:
     dbt, before = Dbt(options), os.environ.copy()
     # Unlike vars, these can change between runs without making dbt parse the project again.
-    os.environ.update(
-        TWYMAN_OUT=_absolute(options.out),
-        TWYMAN_CONFIG=_absolute(options.config),
-        TWYMAN_AS_OF=options.as_of or "",
-    )
+    os.environ.update(options.environment)
     try:
         if options.project_dir and not options.project_dir.is_dir():
             raise InputError(f"--project-dir: there is no folder {options.project_dir}.")
