@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ config(materialized=twyman.shared_rows()) }}
 {%- set plan = twyman.plan() -%}
 {%- set members = ref('twyman_series_members') -%}
 {%- set measured = ref('twyman_measured_rows') -%}
