@@ -17,5 +17,8 @@ def model(dbt, session):
         "twyman_cumulative_moments": dbt.ref("twyman_cumulative_moments"),
         "twyman_cumulative_user_bins": dbt.ref("twyman_cumulative_user_bins"),
         "twyman_tenure_moments": dbt.ref("twyman_tenure_moments"),
+        "twyman_event_volumes": dbt.ref("twyman_event_volumes"),
+        "twyman_interaction_moments": dbt.ref("twyman_interaction_moments"),
+        "twyman_capped_moments": dbt.ref("twyman_capped_moments"),
     }
     return findings_step(lambda name: tables[name].to_arrow_table())

@@ -1,9 +1,98 @@
-from collections.abc import Sequence
+"""Runs every check."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
 
 from twyman.analysis.evidence import Evidence
-from twyman.checks.rows import CheckRow
+from twyman.checks import enrolment, history, ratios, reading, segments, telemetry, volume
+from twyman.checks.interaction import interaction
+from twyman.checks.outliers import outliers
+from twyman.checks.own_suites import estimate_rows, own_suites, run_own_suites
+from twyman.checks.rows import CheckRow, Readings, skipped, to_rows
+from twyman.checks.suites import Outcome, judge_rows
+
+
+class SuiteCheck(NamedTuple):
+    """Rows go to the suite named after their frame, and its outcomes are put into words."""
+
+    name: str
+    frame: str
+    measure: Callable[[Evidence], Sequence[Any]]
+    read: Callable[[Evidence, Sequence[tuple[Any, Outcome]]], Readings]
+
+
+_SUITE_CHECKS = (
+    SuiteCheck("sample_ratio", "sample_ratio", enrolment.split_rows, enrolment.read_splits),
+    SuiteCheck(
+        "multiple_variants", "multiple_variants", enrolment.overlap_rows, enrolment.read_overlap
+    ),
+    SuiteCheck("telemetry_loss", "event_volume", volume.volume_rows, volume.read_volume),
+    SuiteCheck("telemetry_loss", "telemetry_loss", telemetry.loss_rows, telemetry.read_loss),
+    SuiteCheck("stale_data", "stale_data", volume.freshness_rows, volume.read_freshness),
+)
+_RESULT_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
+    "pre_period_bias": history.pre_period_bias,
+    "denominator_shift": ratios.denominator_shift,
+    "aggregation_divergence": ratios.aggregation_divergence,
+    "novelty": history.novelty,
+    "interaction": interaction,
+    "outliers": outliers,
+    "funnel": reading.funnel,
+    "too_good_to_be_true": reading.too_good_to_be_true,
+    "underpowered": reading.underpowered,
+    "borderline_p_value": reading.borderline_p_value,
+    "early_look": reading.early_look,
+}
+CHECK_NAMES = (
+    *dict.fromkeys(check.name for check in _SUITE_CHECKS),
+    *_RESULT_CHECKS,
+    "segment_shift",
+    "heterogeneity",
+)
 
 
 def run_checks(everything: Sequence[Evidence]) -> dict[int, list[CheckRow]]:
     """Every check of every analysis, by analysis key."""
-    return {evidence.analysis.key: [] for evidence in everything}
+    started = [evidence for evidence in everything if evidence.has_started]
+    found: dict[int, dict[str, Readings]] = {
+        evidence.analysis.key: {
+            name: [] if evidence.has_started else skipped("the experiment has not started")
+            for name in CHECK_NAMES
+        }
+        for evidence in everything
+    }
+    frames: dict[int, dict[str, Sequence[Any]]] = {e.analysis.key: {} for e in started}
+    for check in _SUITE_CHECKS:
+        measured = [check.measure(evidence) for evidence in started]
+        # One frame holds all experiments, since each run of a suite has a fixed cost.
+        outcomes = iter(judge_rows(check.frame, [row for rows in measured for row in rows]))
+        for evidence, rows in zip(started, measured, strict=True):
+            judged = list(zip(rows, islice(outcomes, len(rows)), strict=True))
+            found[evidence.analysis.key][check.name] += check.read(evidence, judged)
+            frames[evidence.analysis.key][check.frame] = rows
+    for evidence in started:
+        found[evidence.analysis.key] |= _check_results(evidence)
+
+    checks = {
+        e.analysis.key: [
+            row
+            for name, readings in found[e.analysis.key].items()
+            for row in to_rows(e.analysis.experiment_id, name, readings)
+        ]
+        for e in everything
+    }
+    if started and (suites := own_suites(started[0].plan)):
+        for e in started:
+            own_frames = frames[e.analysis.key] | {"results": estimate_rows(e)}
+            checks[e.analysis.key] += run_own_suites(suites, e.analysis.experiment_id, own_frames)
+    return checks
+
+
+def _check_results(evidence: Evidence) -> dict[str, Readings]:
+    shifts = segments.segment_shift(evidence)
+    shifted = {subject.segment for subject, found in shifts if found.status == "alert"}
+    return {name: check(evidence) for name, check in _RESULT_CHECKS.items()} | {
+        "segment_shift": shifts,
+        "heterogeneity": segments.heterogeneity(evidence, shifted),
+    }

@@ -1,8 +1,115 @@
+"""The input contract: what became of each source's rows."""
+
+from collections import defaultdict
+from typing import Any
+
 import pyarrow as pa
 
+from twyman.analysis.aggregates import Aggregates
+from twyman.checks.frames import InputRow
+from twyman.checks.own_suites import own_suites, run_own_suites
+from twyman.checks.rows import CheckRow
+from twyman.checks.suites import Outcome, judge_rows
+from twyman.checks.wording import counted, percent
+from twyman.errors import InputError
 from twyman.plan.model import Plan
+
+_UNREADABLE = ("unreadable_value", "missing_time")
+_FINDINGS = {
+    "unreadable_value": "held a value that could not be read. Correct them at the source",
+    "missing_time": "had no time. Correct them at the source",
+    "unattributed": "had no user id. If they should have one, check the source's `columns`",
+    "unknown_variant": "named a variant that the definitions lack. Add it, if it is real",
+    "unknown_experiment": "named an experiment that the definitions lack. Add it, if it is wanted",
+    "unassigned": "had no variant, so those users are in none",
+    "duplicate": "repeated an id, so each counts once",
+    "shared_by_users": "tied one anonymous id to several users, so it maps to none",
+    "used_but_identical": "repeated another row exactly. All count: map an `event_id` to drop them",
+}
 
 
 def input_error(plan: Plan, row_counts: pa.Table) -> str | None:
-    """Why the run must stop, if the sources break the input contract."""
+    """Why the run must stop, if the sources break the input contract or a suite cannot run."""
+    try:
+        own_suites(plan)
+    except InputError as error:
+        return str(error)
+    limit = percent(plan.definitions.settings.max_unreadable_share)
+    for row, outcome in _judged(plan, _source_rows(plan, row_counts.to_pylist())):
+        if outcome.found("unreadable") and row.outcome in _UNREADABLE:
+            return (
+                f"sources.{row.source_name}: {percent(row.unreadable_share)} of rows cannot be "
+                f"read, over the limit of {limit}. For example: {row.example}. Correct the file "
+                "or the source's settings, or raise settings.max_unreadable_share."
+            )
+        if outcome.status == "alert" and not outcome.found("unreadable"):
+            return f"sources.{row.source_name}: {' '.join(map(str, outcome.failures))}"
     return None
+
+
+def input_checks(plan: Plan, aggregates: Aggregates) -> list[CheckRow]:
+    """For every experiment in the definitions, one row per finding."""
+    sources = _source_rows(plan, aggregates.rows("row_counts"))
+    judged = _judged(plan, sources + _repeat_rows(plan, aggregates))
+    own = run_own_suites(own_suites(plan), "", {"input_contract": sources})
+    checks = []
+    for name in plan.definitions.experiments:
+        checks += [
+            CheckRow(name, "input_contract", outcome.status, _explain(row), statistic=row.row_count)
+            for row, outcome in judged
+            if outcome.failures and row.experiment_id in (None, name)
+        ] or [CheckRow(name, "input_contract", "pass", "Every row of every source was used once.")]
+        checks += [CheckRow(**vars(row) | {"experiment_id": name}) for row in own]
+    return checks
+
+
+def _judged(plan: Plan, rows: list[InputRow]) -> list[tuple[InputRow, Outcome]]:
+    limit = plan.definitions.settings.max_unreadable_share
+    outcomes = judge_rows("input_contract", rows, max_unreadable_share=limit)
+    return list(zip(rows, outcomes, strict=True))
+
+
+def _source_rows(plan: Plan, counts: list[dict[str, Any]]) -> list[InputRow]:
+    by_source: dict[str, list[dict[str, Any]]] = {name: [] for name in plan.definitions.sources}
+    for count in sorted(counts, key=lambda count: count["outcome"], reverse=True):
+        by_source.setdefault(count["source_name"], []).append(count)
+    rows = []
+    for name, outcomes in sorted(by_source.items()):
+        read = sum(count["row_count"] for count in outcomes)
+        unreadable = sum(c["row_count"] for c in outcomes if c["outcome"] in _UNREADABLE)
+        rows += [
+            InputRow(**count, share=count["row_count"] / read, unreadable_share=unreadable / read)
+            for count in outcomes
+            if count["row_count"]
+        ] or [InputRow(name, "empty", 0, 0.0, 0.0, None)]
+    return rows
+
+
+def _repeat_rows(plan: Plan, aggregates: Aggregates) -> list[InputRow]:
+    repeats: dict[int, int] = defaultdict(int)
+    users: dict[int, int] = defaultdict(int)
+    for count in aggregates.rows("enrolment_counts"):
+        repeats[count["analysis_key"]] += count["users_with_repeats"]
+        users[count["analysis_key"]] += count["users"] + count["users_in_two_variants"]
+    first_keys = {a.experiment_id: a.key for a in reversed(plan.analyses) if a.is_comparison}
+    return [
+        InputRow("assignments", "repeated", repeats[key], repeats[key] / users[key], 0, None, name)
+        for name, key in first_keys.items()
+        if repeats[key]
+    ]
+
+
+def _explain(row: InputRow) -> str:
+    if row.outcome == "empty":
+        return f"The source {row.source_name} has no rows. Check its path and its export."
+    if row.outcome == "repeated":
+        return (
+            f"{counted(row.row_count, 'user')} ({percent(row.share)}) had several assignment rows. "
+            "Each counts once, with the attributes and values of their first row."
+        )
+    finding = _FINDINGS.get(row.outcome, f"had the outcome {row.outcome}")
+    example = f" For example: {row.example}." if row.example else ""
+    return (
+        f"{counted(row.row_count, 'row')} of {row.source_name} ({percent(row.share)}) {finding}."
+        + example
+    )

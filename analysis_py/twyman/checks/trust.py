@@ -14,4 +14,21 @@ class Trust:
         self.in_experiment = not any(a.check_name in EXPERIMENT_WIDE for a in self.alerts)
 
     def in_result(self, comparison: Comparison) -> bool:
-        return self.in_experiment
+        return not self.doubts(comparison)
+
+    def doubts(self, comparison: Comparison) -> list[CheckRow]:
+        """The alerts that make this result untrusted."""
+        return [alert for alert in self.alerts if _spoils(alert, comparison)]
+
+
+def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
+    is_same = alert.metric == comparison.metric.name and alert.variant in (None, comparison.variant)
+    match alert.check_name:
+        case "denominator_shift":
+            return is_same
+        case "pre_period_bias":
+            return is_same and not alert.is_corrected
+        case "segment_shift":
+            return alert.segment == comparison.cohort.segment
+        case name:
+            return name in EXPERIMENT_WIDE

@@ -1,9 +1,33 @@
-from collections.abc import Sequence
+"""The first decision that applies to each variant, with its reason."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.analysis.results import ResultRow
+from twyman.checks.families import gain
 from twyman.checks.rows import CheckRow
+from twyman.checks.trust import EXPERIMENT_WIDE, Trust
+from twyman.checks.wording import amount, change, counted, listed, p_is, percent
 from twyman.decisions.rows import DecisionRow, GuardrailRow
+from twyman.plan.clock import from_micros
+from twyman.stats.guardrails import harm
+
+# A reason quotes this many findings in full, and names the rest.
+MOST_QUOTES = 3
+
+
+@dataclass(frozen=True)
+class _Case:
+    """All that bears on one variant."""
+
+    evidence: Evidence
+    primary: Comparison | None
+    result: ResultRow | None
+    guardrails: list[GuardrailRow]
+    findings: list[CheckRow]  # alerts and notes
+    doubts: list[CheckRow]  # the alerts that leave nothing to decide on
 
 
 def decide(
@@ -12,4 +36,118 @@ def decide(
     checks: Sequence[CheckRow],
     guardrails: Sequence[GuardrailRow],
 ) -> list[DecisionRow]:
-    return []
+    analysis, trust, rows = evidence.analysis, Trust(checks), []
+    primary_results = {
+        r.variant: r
+        for r in results
+        if r.role == "primary" and r.is_deciding and r.segment == "all"
+    }
+    flagged = [check for check in checks if check.status in ("alert", "note")]
+    wide = [alert for alert in trust.alerts if alert.check_name in EXPERIMENT_WIDE]
+    for variant in analysis.variants[1:]:
+        primary = evidence.headlines.get((analysis.experiment.primary or "", variant))
+        case = _Case(
+            evidence,
+            primary,
+            primary_results.get(variant),
+            [guardrail for guardrail in guardrails if guardrail.variant == variant],
+            [check for check in flagged if check.variant in (None, variant)],
+            trust.doubts(primary) if primary else wide,
+        )
+        decision, reason = _first_that_applies(case)
+        reason = " ".join([reason, *_quotes(case)])
+        rows.append(DecisionRow(analysis.experiment_id, variant, decision, reason))
+    return rows
+
+
+def _first_that_applies(case: _Case) -> tuple[str, str]:
+    evidence = case.evidence
+    if failed := [row.message for row in case.guardrails if row.verdict == "fail"]:
+        return "roll_back", " ".join(["A guardrail is breached.", *failed])
+    if case.doubts:
+        is_wide = any(alert.check_name in EXPERIMENT_WIDE for alert in case.doubts)
+        spoilt = "No result can" if is_wide else "The primary metric cannot"
+        return "untrustworthy", f"{spoilt} be trusted."
+    if not evidence.has_started:
+        start = from_micros(evidence.analysis.starts_us)
+        return "keep_running", f"The experiment starts on {start:%Y-%m-%d}."
+    if not evidence.is_complete:
+        end = from_micros(evidence.analysis.complete_us)
+        return "keep_running", f"Results are final on {end:%Y-%m-%d}, however they look before."
+    if missing := _missing_plan(case):
+        return "inconclusive", " ".join(missing)
+    assert case.primary and case.result
+    return _judge_primary(case, case.primary, case.result)
+
+
+def _missing_plan(case: _Case) -> list[str]:
+    missing = []
+    is_uneven = any(check.check_name == "sample_ratio" for check in case.findings)
+    if is_uneven and case.evidence.analysis.weights is None:
+        missing.append(
+            "The split is uneven, and without planned weights that may be a fault: give them "
+            "under `variants`."
+        )
+    if case.primary is None:
+        missing.append("There is no primary metric: name the one that decides, as `primary`.")
+    return missing
+
+
+def _judge_primary(case: _Case, primary: Comparison, result: ResultRow) -> tuple[str, str]:
+    effect, name, mde = primary.effect, result.metric, case.evidence.analysis.experiment.mde
+    if effect is None:
+        why = getattr(primary.adjusted, "message", result.status)
+        return "inconclusive", f"{name} has no estimate: {why}."
+    alpha = case.evidence.settings.alpha
+    lifts = effect.lift_interval(alpha)
+    low, high = map(change, lifts) if lifts else (amount(x, "+") for x in effect.interval(alpha))
+    size = amount(effect.effect, "+") if effect.lift is None else change(effect.lift)
+    figures = f"{size} ({low} to {high}, {p_is(result.corrected_p_value or 0.0)})"
+
+    improves = result.is_significant and gain(primary, effect.effect) > 0
+    obstacles = _obstacles(case, primary)
+    if improves and not obstacles:
+        guardrails = ", and every guardrail passes" if case.guardrails else ""
+        return "ship", f"{name} improved: {figures}{guardrails}."
+    if result.is_significant and not improves:
+        return "do_not_ship", f"{name} got worse: {figures}."
+    found = f"{name} {'improved' if improves else 'did not change significantly'}: {figures}."
+    if mde and lifts and -harm(lifts, primary.metric.definition.better).low < mde:
+        rest = obstacles if improves else []
+        return "do_not_ship", " ".join([found, f"A gain of {percent(mde)} is ruled out.", *rest])
+    if improves:
+        return "inconclusive", " ".join([found, *obstacles])
+    if mde:
+        return "inconclusive", f"{found} A gain of {percent(mde)} is still possible."
+    return "inconclusive", f"{found} Set `mde`, so that a worthwhile gain can be ruled out."
+
+
+def _obstacles(case: _Case, primary: Comparison) -> list[str]:
+    """What keeps an improvement from shipping."""
+    is_fading = any(
+        (check.check_name, check.status, check.metric) == ("novelty", "alert", primary.metric.name)
+        and gain(primary, check.statistic or 0.0) < 0
+        for check in case.findings
+    )
+    unproven = [row.message for row in case.guardrails if row.verdict != "pass"]
+    return [
+        *(["But the gain fades."] if is_fading else []),
+        *(["But not every guardrail passes.", *unproven] if unproven else []),
+    ]
+
+
+def _quotes(case: _Case) -> list[str]:
+    """Findings about the experiment or a deciding metric, the gravest first."""
+    watched = (None, *case.evidence.analysis.watched)
+    others = [check for check in case.findings if check not in case.doubts]
+    bearing = [check for check in others if check.metric in watched]
+    bearing = [*case.doubts, *sorted(bearing, key=lambda check: check.status != "alert")]
+    quotes = [
+        f"{check.status.capitalize()} ({check.check_name}): {check.message}"
+        for check in bearing[:MOST_QUOTES]
+    ]
+    if names := list(dict.fromkeys(check.check_name for check in bearing[MOST_QUOTES:])):
+        quotes.append(f"See also {listed(names)} in experiment_checks.")
+    if elsewhere := sum(c.status == "alert" and c.metric not in watched for c in others):
+        quotes.append(f"Secondary metrics have {counted(elsewhere, 'alert')}.")
+    return quotes

@@ -1,0 +1,115 @@
+"""Did the variants differ before exposure, and does the effect change with time since it?"""
+
+import math
+
+import numpy as np
+
+from twyman.analysis.comparisons import Comparison
+from twyman.analysis.evidence import Evidence
+from twyman.checks.families import contrast_status, headlines, require_active, run_family
+from twyman.checks.rows import Reading, Readings, Subject, skipped
+from twyman.checks.wording import change, moved, p_is
+from twyman.plan.series import count_variables
+from twyman.stats import contrasts
+from twyman.stats.counts import Finding, segment_chi_square
+from twyman.stats.effect import critical_z
+from twyman.stats.errors import NotEstimable
+
+_UNTIMED = "the experiment has no start and end"
+_UNWATCHED = "the experiment has no primary metric or guardrail"
+
+
+def pre_period_bias(evidence: Evidence) -> Readings:
+    if not evidence.analysis.is_timed:
+        return skipped(_UNTIMED)
+    subjects = headlines(evidence, "primary", "guardrail")
+
+    def test(subject: Subject) -> Finding:
+        c = subjects[subject]
+        steps, population = c.metric.before_steps, c.metric.population
+        # Users in all, with an earlier value, above each percentile, and none.
+        above = [c.cohort.users(population), *(c.cohort.totals(step, population) for step in steps)]
+        if not steps or round(sum(above[1])) == 0:
+            raise NotEstimable("insufficient_data", "the metric has no values before exposure")
+        bins = -np.diff(np.round([*above, [0] * len(above[0])]), axis=0)
+        return segment_chi_square(bins.T[[0, c.variant_key]])
+
+    def read(subject: Subject, finding: Finding, is_significant: bool) -> Reading:
+        comparison = subjects[subject]
+        arms = f"{subject.variant} and {evidence.analysis.variants[0]}"
+        verb = "already differed in" if is_significant else "were alike in"
+        found = f"Before exposure, {arms} {verb} {subject.metric} ({p_is(finding.p_value)})."
+        if not is_significant:
+            return Reading("pass", found, finding.statistic)
+        is_corrected = _covariates_correct(evidence, comparison)
+        if comparison.effect and comparison.plain_effect and comparison.effect.kept_features:
+            found += (
+                f" Covariates take the result from {moved(comparison.plain_effect)} to "
+                f"{moved(comparison.effect)}"
+                + ("." if is_corrected else ", but what they miss could explain the rest.")
+            )
+        advice = "Look for an earlier experiment on the same split, and randomise afresh."
+        return Reading("alert", f"{found} {advice}", finding.statistic, is_corrected=is_corrected)
+
+    return run_family(evidence, "pre_period_bias", subjects, test, read) or skipped(_UNWATCHED)
+
+
+def _covariates_correct(evidence: Evidence, comparison: Comparison) -> bool:
+    """Whether the metric's own history is in use, and what it misses cannot explain the result.
+
+    A noisy predictor removes only the share of a lasting difference that equals its correlation
+    with the outcome, so the rest can still pass for an effect.
+    """
+    adjusted, plain, estimand = comparison.effect, comparison.plain_effect, comparison.estimand
+    own_features = len(estimand.features)
+    if estimand.level and comparison.metric.series_key:
+        series = evidence.plan.sql.series[comparison.metric.series_key - 1]
+        own_features = len(count_variables(series, estimand.level)) - 2
+    if not (adjusted and plain and any(kept < own_features for kept in adjusted.kept_features)):
+        return False
+    if adjusted.p_value >= evidence.settings.alpha:
+        return True
+    if not adjusted.std_error < plain.std_error:
+        return False
+    correlation = math.sqrt(1 - (adjusted.std_error / plain.std_error) ** 2)
+    remainder = plain.effect - (plain.effect - adjusted.effect) / correlation
+    std_error = plain.std_error * math.sqrt(2 * (1 - correlation))
+    surviving = remainder * math.copysign(1, adjusted.effect)
+    return surviving > critical_z(evidence.settings.alpha) * std_error
+
+
+def novelty(evidence: Evidence) -> Readings:
+    """A row's statistic is the late lift less the early one."""
+    if not evidence.analysis.is_timed:
+        return skipped(_UNTIMED)
+    subjects, days = headlines(evidence, "primary", "guardrail"), evidence.analysis.novelty_days
+
+    def test(subject: Subject) -> contrasts.Contrast:
+        c = subjects[subject]
+        variables, population = c.metric.early_and_late, c.metric.novelty_population
+        if not variables:
+            message = "it needs a total or an average of timed rows, without a window"
+            raise NotEstimable("undefined", message)
+        if not any(c.cohort.users(population)):
+            raise NotEstimable("insufficient_data", f"no user has been exposed for {days} days")
+        for numerator in variables[:: len(variables) // 2]:
+            require_active(evidence, c.cohort, c.variant_key, numerator, population)
+        arms = c.cohort.moments(variables, population)
+        return contrasts.novelty(arms[0], arms[c.variant_key])
+
+    def read(subject: Subject, contrast: contrasts.Contrast, is_significant: bool) -> Reading:
+        early, late = contrast.lifts
+        message = (
+            f"In {subject.variant}, {subject.metric} moved {change(early)} in users' first "
+            f"{days // 2} days and {change(late)} in their next {days - days // 2} "
+            f"({p_is(contrast.p_value)})."
+        )
+        if is_significant:
+            kind = "fades (novelty)" if contrast.is_fading else "grows (primacy)"
+            message += (
+                f" The effect {kind}, so the average so far is not what will last: run longer, "
+                "and read experiment_days_since_exposure."
+            )
+        return Reading(contrast_status(contrast, is_significant), message, late - early)
+
+    return run_family(evidence, "novelty", subjects, test, read) or skipped(_UNWATCHED)

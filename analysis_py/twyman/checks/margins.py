@@ -1,0 +1,87 @@
+"""A guardrail's harm against its margin. The denominator check and decisions both need it."""
+
+from typing import NamedTuple
+
+from twyman.analysis.comparisons import Comparison
+from twyman.analysis.evidence import Evidence
+from twyman.definitions.experiment import Guardrail
+from twyman.stats.effect import Effect, Interval, critical_z
+from twyman.stats.errors import NotEstimable
+from twyman.stats.guardrails import Verdict, harm, interval_verdict
+from twyman.stats.histogram import Histogram
+from twyman.stats.means import mean_effect
+from twyman.stats.trimming import TrimmedBounds, trimmed_bounds
+
+# A significant shift of at least this share of rows has a guardrail judged by trimming bounds.
+LEAST_TRIMMED_SHARE = 0.01
+
+
+class Harm(NamedTuple):
+    """Positive is worse. A guardrail fails on `least`, and passes on `most`."""
+
+    estimate: float
+    least: float
+    most: float
+    margin: float
+    is_relative: bool
+
+    @property
+    def verdict(self) -> Verdict:
+        return interval_verdict(Interval(self.least, self.most), self.margin, "lower")
+
+
+def per_user(comparison: Comparison, variable: str) -> Effect:
+    """The plain effect on a metric's numerator or denominator. Raises `NotEstimable`."""
+    arms = comparison.cohort.moments([variable], comparison.metric.population)
+    return mean_effect(arms, treated=comparison.variant_key)
+
+
+def measure_harm(
+    evidence: Evidence, comparison: Comparison, guardrail: Guardrail, *, trimmed: bool
+) -> Harm:
+    """Raises `NotEstimable`.
+
+    Failing uses the confidence sequence, with alpha shared among the guardrails. Passing needs
+    them all, so it shares nothing: it uses the sequence until the end, and then one look.
+    """
+    effect = comparison.plain if trimmed else comparison.adjusted
+    if isinstance(effect, NotEstimable):
+        raise NotEstimable(effect.status, effect.message)
+    alpha, better = evidence.settings.alpha, comparison.metric.definition.better
+    failing_z = evidence.sequential_z(alpha / max(len(evidence.analysis.experiment.guardrails), 1))
+    passing_z = critical_z(min(2 * alpha, 0.5)) if evidence.is_complete else evidence.sequential_z()
+
+    # Any share of zero is zero, so with control at zero the margin is an absolute zero.
+    lift = effect.lift if guardrail.relative is not None else None
+    margin = 0.0 if lift is None and guardrail.absolute is None else guardrail.margin
+    bounds = _bounds(comparison, effect, lift is not None) if trimmed else None
+
+    def harm_at(z: float) -> Interval:
+        if bounds:
+            return harm(bounds.interval(z), better)
+        interval = effect.lift_interval(z=z) if lift is not None else None
+        return harm(interval or effect.interval(z=z), better)
+
+    change = effect.effect if lift is None else lift
+    estimate = harm(Interval(change, change), better).low
+    return Harm(estimate, harm_at(failing_z).low, harm_at(passing_z).high, margin, lift is not None)
+
+
+def _bounds(comparison: Comparison, plain: Effect, is_relative: bool) -> TrimmedBounds:
+    metric = comparison.metric
+    assert metric.denominator
+    if metric.series_key:
+        arms = comparison.cohort.histograms(metric.series_key)
+        control, variant = arms[0], arms[comparison.variant_key]
+    else:
+        control, variant = map(_spread_around, (plain.control_value, plain.variant_value))
+    if not (control.rows and variant.rows):
+        raise NotEstimable("insufficient_data", "a variant has no rows to trim")
+    rows = per_user(comparison, metric.denominator)
+    level = comparison.estimand.level
+    return trimmed_bounds(plain, rows, control, variant, level, relative=is_relative)
+
+
+def _spread_around(ratio: float) -> Histogram:
+    """A ratio of totals has no rows to rank: take the extra ones as worth 0 to twice the mean."""
+    return Histogram.from_values([0.0, 2 * ratio])

@@ -1,0 +1,153 @@
+"""Are the segments the same people in every variant, and does the effect differ between them?"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from twyman.analysis.cohorts import Cohort
+from twyman.analysis.comparisons import Comparison
+from twyman.analysis.evidence import Evidence
+from twyman.checks.families import (
+    BUDGETS,
+    contrast_status,
+    require_active,
+    require_users,
+    run_family,
+)
+from twyman.checks.rows import Reading, Readings, Subject, skipped
+from twyman.checks.wording import change, p_is, percent
+from twyman.stats import contrasts
+from twyman.stats.counts import Finding, sample_ratio_sequential, segment_chi_square
+from twyman.stats.effect import Effect
+from twyman.stats.errors import NotEstimable
+
+_NO_SEGMENTS = "the experiment has no segments"
+
+
+class Spread(NamedTuple):
+    """The lifts of some named groups, and the test that they are equal."""
+
+    names: list[str]
+    contrast: contrasts.Contrast
+
+    @classmethod
+    def of(cls, groups: Sequence[tuple[str, Effect]]) -> "Spread":
+        usable = [(name, e) for name, e in groups if 0 < (e.log_lift_std_error or 0) < np.inf]
+        if len(usable) < 2:
+            least = contrasts.LEAST_ACTIVE_USERS
+            message = f"under two groups have a lift and {least} active users in each variant"
+            raise NotEstimable("insufficient_data", message)
+        return cls([name for name, _ in usable], contrasts.heterogeneity([e for _, e in usable]))
+
+    @property
+    def p_value(self) -> float:
+        return self.contrast.p_value
+
+    def describe(self) -> str:
+        ranked = sorted(zip(self.contrast.lifts, self.names, strict=True))
+        (low, low_name), (high, high_name) = ranked[0], ranked[-1]
+        return (
+            f"from {change(low)} for {low_name} to {change(high)} for {high_name} "
+            f"({p_is(self.p_value)})"
+        )
+
+
+def segment_shift(evidence: Evidence) -> Readings:
+    analysis = evidence.analysis
+    levels: dict[Subject, list[Cohort]] = {
+        Subject(segment=name): [] for key, name in analysis.segments.items() if key
+    }
+    for cohort in evidence.cohorts[1:]:
+        levels[Subject(segment=cohort.segment)].append(cohort)
+
+    def test(subject: Subject) -> Finding:
+        if not levels[subject]:
+            raise NotEstimable("insufficient_data", "there are no users")
+        return segment_chi_square(np.transpose([cohort.users() for cohort in levels[subject]]))
+
+    def read(subject: Subject, finding: Finding, is_significant: bool) -> Reading:
+        if is_significant:
+            return _shifted(_widest_gap(evidence, levels[subject]), finding)
+        message = f"Every variant has the same mix of {subject.segment} ({p_is(finding.p_value)})."
+        return Reading("pass", message, finding.statistic)
+
+    readings = dict(run_family(evidence, "segment_shift", levels, test, read))
+    for cohort in evidence.cohorts[1:] if analysis.weights else []:
+        subject, users = Subject(segment=cohort.segment), cohort.users()
+        log_e, p_value = sample_ratio_sequential(users, analysis.weights or [])
+        is_off = p_value * (len(evidence.cohorts) - 1) < BUDGETS["segment_ratio"]
+        if is_off and readings[subject].status != "alert":
+            split = "/".join(f"{count:,}" for count in users)
+            found = (
+                f"Users with {cohort.segment} {cohort.segment_value} split {split}, off the plan"
+            )
+            readings[subject] = _shifted(found, Finding(log_e, p_value))
+    return list(readings.items()) or skipped(_NO_SEGMENTS)
+
+
+def _shifted(found: str, finding: Finding) -> Reading:
+    message = (
+        f"{found} ({p_is(finding.p_value)}). Such a segment holds different people in each "
+        "variant, so all segments can improve while the total does not: read the total, and "
+        "segment only by what treatment cannot change."
+    )
+    return Reading("alert", message, *finding)
+
+
+def _widest_gap(evidence: Evidence, levels: list[Cohort]) -> str:
+    users = np.array([cohort.users() for cohort in levels])
+    present = np.flatnonzero(users.sum(axis=0))
+    shares = users[:, present] / users[:, present].sum(axis=0)
+    level = int(np.ptp(shares, axis=1).argmax())
+    low, high = (
+        f"{percent(shares[level, arm])} of {evidence.analysis.variants[present[arm]]}"
+        for arm in (shares[level].argmin(), shares[level].argmax())
+    )
+    return f"Users with {levels[level].segment} {levels[level].segment_value} are {low} but {high}"
+
+
+def heterogeneity(evidence: Evidence, shifted: Collection[str | None]) -> Readings:
+    """`shifted` names the segmentations whose groups are not comparable."""
+    levels: dict[Subject, list[Comparison]] = defaultdict(list)
+    for c in evidence.comparisons:
+        if c.estimand.decides and not c.cohort.is_everyone:
+            levels[Subject(c.metric.name, c.variant, c.cohort.segment)].append(c)
+
+    def test(subject: Subject) -> Spread:
+        if subject.segment in shifted:
+            raise NotEstimable("undefined", "the segments hold different people in each variant")
+        return Spread.of(
+            [
+                (c.cohort.segment_value, effect)
+                for c in levels[subject]
+                if (effect := c.plain_effect) and _has_enough_users(evidence, c)
+            ]
+        )
+
+    def read(subject: Subject, spread: Spread, is_significant: bool) -> Reading:
+        message = (
+            f"By {subject.segment}, the lift of {subject.metric} in {subject.variant} runs "
+            f"{spread.describe()}."
+        )
+        if is_significant:
+            message += " The total hides this: look for a bug, or a reason, in the odd segment."
+        return Reading(
+            contrast_status(spread.contrast, is_significant), message, spread.contrast.statistic
+        )
+
+    readings = run_family(evidence, "heterogeneity", levels, test, read)
+    has_segments = len(evidence.analysis.segments) > 1
+    return readings or skipped("there is nothing to compare" if has_segments else _NO_SEGMENTS)
+
+
+def _has_enough_users(evidence: Evidence, c: Comparison) -> bool:
+    try:
+        if outcomes := c.estimand.outcomes:
+            require_active(evidence, c.cohort, c.variant_key, outcomes[0], c.metric.population)
+        else:
+            require_users(*c.users)
+    except NotEstimable:
+        return False
+    return True

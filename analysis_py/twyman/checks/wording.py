@@ -1,0 +1,42 @@
+"""Numbers as they read in a sentence."""
+
+import math
+from collections.abc import Sequence
+
+from twyman.stats.effect import Effect
+
+
+def percent(share: float, sign: str = "") -> str:
+    """With enough decimals that a small share does not read as zero."""
+    if not math.isfinite(share):
+        return "no limit"
+    decimals = 1 if share == 0 or abs(share) >= 0.01 else 2 if abs(share) >= 0.0001 else 4
+    return f"{share:{sign},.{decimals}%}"
+
+
+def change(lift: float) -> str:
+    return percent(lift, "+")
+
+
+def amount(value: float, sign: str = "") -> str:
+    if not math.isfinite(value):
+        return "no limit"
+    return f"{value:{sign},.0f}" if abs(value) >= 1000 else f"{value:{sign}.3g}"
+
+
+def moved(effect: Effect) -> str:
+    """The lift, or the absolute effect where control is zero."""
+    return amount(effect.effect, "+") if effect.lift is None else change(effect.lift)
+
+
+def p_is(p_value: float) -> str:
+    return "p < 0.0001" if p_value < 0.0001 else f"p = {p_value:.2g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    shown = list(items[:most]) + ([f"{len(items) - most} more"] if len(items) > most else [])
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
