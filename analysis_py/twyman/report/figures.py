@@ -10,6 +10,7 @@ from twyman.report.wording import one_line, percent
 Json = dict[str, Any]
 
 _BLUE, _GREY, _INK = "47,91,211", "125,134,150", "#3d4655"
+_NO_LEGEND = {"showlegend": False}
 
 
 class Chart(NamedTuple):
@@ -26,9 +27,9 @@ def cumulative_charts(experiment: Experiment) -> list[Chart]:
             ("lift", "lift", "sequential_lift") if is_relative else ("effect", "ci", "sequential")
         )
         traces = [
-            *_band("Sequential band", days, rows, sequential, f"rgba({colour},0.13)"),
-            *_band("Single-look interval", days, rows, plain, f"rgba({colour},0.22)"),
-            _line(point.capitalize(), days, _column(rows, point), colour),
+            *_band("Sequential", days, rows, sequential, f"rgba({colour},0.13)"),
+            *_band("Single look", days, rows, plain, f"rgba({colour},0.22)"),
+            _line(point.capitalize(), days, _column(rows, point), colour) | _NO_LEGEND,
         ]
         x_axis = {"type": "date", "tickformat": "%b %-d", **_whole_ticks(len(days), 86_400_000)}
         y_axis = _effect_axis(is_relative) | _settled_range(rows, point, sequential)
@@ -43,8 +44,8 @@ def days_since_exposure_charts(experiment: Experiment) -> list[Chart]:
         is_relative = result.lift is not None
         point, ends = ("lift", "lift") if is_relative else ("effect", "ci")
         traces = [
-            *_band("Interval", days, rows, ends, f"rgba({colour},0.18)"),
-            _line(point.capitalize(), days, _column(rows, point), colour),
+            *_band(None, days, rows, ends, f"rgba({colour},0.18)"),
+            _line(point.capitalize(), days, _column(rows, point), colour) | _NO_LEGEND,
         ]
         x_axis = {"title": {"text": "Days since exposure"}, **_whole_ticks(len(days), 1)}
         y_axis = _effect_axis(is_relative) | _settled_range(rows, point, ends)
@@ -59,8 +60,8 @@ def quantile_charts(experiment: Experiment) -> list[Chart]:
         if rows := curves.get((result.metric, result.variant)):
             levels, colour = _column(rows, "p"), _colour(result)
             traces = [
-                *_band("Plain interval", levels, rows, "plain", f"rgba({_GREY},0.18)"),
-                *_band("Reduced interval", levels, rows, "ci", f"rgba({colour},0.22)"),
+                *_band(None, levels, rows, "plain", f"rgba({_GREY},0.18)"),
+                *_band(None, levels, rows, "ci", f"rgba({colour},0.22)"),
                 _line("Plain", levels, _column(rows, "plain_effect"), _GREY, dash="dot"),
                 _line("Variance reduced", levels, _column(rows, "effect"), colour),
             ]
@@ -119,7 +120,7 @@ def _line(name: str, x: list[Any], y: list[Any], colour: str, dash: str = "solid
     return {"name": name, "x": x, "y": y, "mode": "lines+markers", "line": line}
 
 
-def _band(name: str, x: list[Any], rows: list[Row], prefix: str, fill: str) -> list[Json]:
+def _band(name: str | None, x: list[Any], rows: list[Row], prefix: str, fill: str) -> list[Json]:
     """One closed shape for each stretch with both bounds, so that a gap stays a gap."""
     stretches: list[list[tuple[Any, float, float]]] = [[]]
     ends = _column(rows, f"{prefix}_low"), _column(rows, f"{prefix}_high")
@@ -139,7 +140,7 @@ def _band(name: str, x: list[Any], rows: list[Row], prefix: str, fill: str) -> l
             "line": {"width": 0 if len(stretch) > 1 else 10, "color": fill},
             "hoverinfo": "skip",
             "legendgroup": name,
-            "showlegend": index == 0,
+            "showlegend": bool(name) and index == 0,
         }
         for index, stretch in enumerate(filter(None, stretches))
     ]
@@ -151,7 +152,7 @@ def _whole_ticks(days: int, day: int) -> Json:
 
 def _effect_axis(is_relative: bool) -> Json:
     return {
-        "title": {"text": "Lift" if is_relative else "Variant minus control"},
+        "title": {"text": "Lift" if is_relative else "Variant minus control", "standoff": 10},
         "tickformat": "+.3~p" if is_relative else "+,.4~r",
         "rangemode": "tozero",
         "zerolinecolor": _INK,
@@ -175,7 +176,7 @@ def _figure(traces: list[Json], x_axis: Json, y_axis: Json) -> Json:
         "xaxis": axis | {"showgrid": False, "zeroline": False} | x_axis,
         "yaxis": axis | y_axis,
         "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
-        "font": {"family": "system-ui, Liberation Sans, sans-serif", "size": 11, "color": _INK},
+        "font": {"family": "inherit", "size": 11, "color": _INK},
         "legend": {"orientation": "h", "x": 0, "y": 1.04, "yanchor": "bottom"},
         "hovermode": "x unified",
         "paper_bgcolor": "rgba(0,0,0,0)",

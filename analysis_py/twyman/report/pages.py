@@ -28,11 +28,11 @@ def render_pages(results: Results, spreadsheets: list[str]) -> Iterator[tuple[st
     page, comment = html.get_template("experiment.html"), markdown.get_template("experiment.md")
     for experiment in results.experiments:
         stem = f"experiments/{experiment.file_stem}"
-        yield f"{stem}.html", page.render(experiment=experiment, as_of=results.as_of)
+        yield f"{stem}.html", page.render(experiment=experiment, run=results.run)
         yield f"{stem}.md", comment.render(experiment=experiment)
     yield "summary.md", markdown.get_template("summary.md").render(results=results)
     index = html.get_template("index.html")
-    yield "index.html", index.render(results=results, as_of=results.as_of, csvs=spreadsheets)
+    yield "index.html", index.render(results=results, run=results.run, csvs=spreadsheets)
 
 
 def _environment(**escaping: object) -> Environment:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict, namedtuple
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -17,7 +16,9 @@ Row = Any  # a named tuple with the columns of its table
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 
-_ROLES = ("primary", "guardrail", "secondary")
+_IN_ORDER = """
+    order by role != 'primary', role != 'guardrail', metric, segment, segment_value, variant
+"""
 _HARMLESS_OUTCOMES = ("used", "used_but_identical")
 # Segment rows are most of the results, and a page shows little of each.
 _SEGMENT_COLUMNS = """
@@ -100,7 +101,7 @@ class Results:
     experiments: list[Experiment]  # the most urgent first
     inputs: list[Row]
     plans: list[Row]
-    as_of: datetime | None
+    run: Row | None
 
     @property
     def set_aside(self) -> list[Row]:
@@ -113,46 +114,34 @@ class Results:
         return {decision: called.count(decision) for decision in DECISIONS if decision in called}
 
 
-def table_names(database: DuckDBPyConnection) -> list[str]:
-    return [name for (name,) in database.execute("show tables").fetchall()]
-
-
 def read_results(database: DuckDBPyConnection) -> Results:
-    present = table_names(database)
-
-    def optional(table: str, rest: str = "") -> list[Row]:
-        return select(table, rest) if f"experiment_{table}" in present else []
-
-    def select(table: str, rest: str = "", columns: str = "*") -> list[Row]:
+    def select(table: str, rest: str, columns: str = "*") -> list[Row]:
         cursor = database.execute(f"select {columns} from experiment_{table} {rest}")
         row_type = namedtuple("Row", [column[0] for column in cursor.description])  # type: ignore[misc]
         return list(map(row_type._make, cursor.fetchall()))
 
-    def by_role(rows: list[Row]) -> list[Row]:
-        return sorted(rows, key=lambda row: _ROLES.index(row.role))
-
     tables = {
-        "results": by_role(select("results", "where segment = 'all'")),
-        "segments": by_role(
-            select("results", "where segment != 'all' and is_deciding", _SEGMENT_COLUMNS)
+        "results": select("results", f"where segment = 'all' {_IN_ORDER}"),
+        "segments": select(
+            "results", f"where segment != 'all' and is_deciding {_IN_ORDER}", _SEGMENT_COLUMNS
         ),
-        "decisions": select("decisions"),
-        "checks": select("checks"),
-        "guardrails": select("guardrails"),
+        "decisions": select("decisions", "order by variant"),
+        "checks": select("checks", "order by check_name, metric, segment, variant"),
+        "guardrails": select("guardrails", "order by metric, variant"),
         "daily": select("daily", "where segment = 'all' order by day"),
         "days_since_exposure": select("days_since_exposure", "order by days_since_exposure"),
         "quantiles": select("quantiles", "order by p"),
-        "rollouts": optional("rollouts", "order by stage_number"),
+        "rollouts": select("rollouts", "order by stage_number"),
     }
     split = {name: grouped(rows, lambda row: row.experiment_id) for name, rows in tables.items()}
     experiments = [
         Experiment(row, **{name: rows.get(row.experiment_id, []) for name, rows in split.items()})
         for row in select("overview", "order by experiment_id")
     ]
-    latest_run = optional("runs", "order by run_id desc limit 1")
+    latest_run = select("runs", "order by run_id desc limit 1")
     return Results(
         sorted(experiments, key=lambda experiment: experiment.urgency),
         select("inputs", "order by source_name, row_count desc"),
-        optional("plans"),
-        latest_run[0].as_of if latest_run else None,
+        select("plans", "order by plan_name"),
+        latest_run[0] if latest_run else None,
     )

@@ -1,5 +1,6 @@
 """Arranges an experiment's results into the tables of its page."""
 
+import math
 from typing import NamedTuple
 
 from twyman.report.readings import Reading, read_result
@@ -65,12 +66,24 @@ def funnels(experiment: Experiment) -> list[Funnel]:
 def _steps(funnel: str, rows: list[Row], experiment: Experiment) -> list[Step]:
     onward = {r.metric: read_result(r, experiment) for r in rows if r.aggregation == "single"}
     reached = [row for row in rows if row.aggregation == "user"]
-    # Tables promise no order, but each step can only lose users.
-    reached.sort(key=lambda row: (row.metric in onward, -(row.control_value or 0)))
+
+    def position(row: Row) -> tuple[bool, float, float]:
+        """Tables keep no order, but each step can only lose users."""
+        if row.metric not in onward:
+            return False, 0, 0
+        rate = onward[row.metric].row
+        had_entrants = rate.control_value is not None or rate.variant_value is not None
+        return True, -_both_arms(row), _both_arms(rate) if had_entrants else math.inf
+
+    reached.sort(key=position)
     return [
         Step(row.metric[len(funnel) + 1 :], read_result(row, experiment), onward.get(row.metric))
         for row in reached
     ]
+
+
+def _both_arms(row: Row) -> float:
+    return (row.control_value or 0) + (row.variant_value or 0)
 
 
 def check_summaries(experiment: Experiment) -> list[CheckSummary]:

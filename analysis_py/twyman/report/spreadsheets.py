@@ -5,8 +5,6 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from twyman.report.results import table_names
-
 _TABLES = (
     "results",
     "decisions",
@@ -27,8 +25,7 @@ _FORMULA = r"^([\t\r\n]|\s*[=+\-@＝＋－＠])"
 def write_spreadsheets(database: DuckDBPyConnection, folder: Path) -> list[str]:
     """Returns the files' names. Numbers stay numbers, negative ones included."""
     folder.mkdir()
-    present = table_names(database)
-    tables = [table for name in _TABLES if (table := f"experiment_{name}") in present]
+    tables = [f"experiment_{name}" for name in _TABLES]
     for table in tables:
         rows = database.table(table)
         cells = (
