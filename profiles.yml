@@ -34,6 +34,8 @@ twyman:
         spark.ui.enabled: "false"
         spark.ui.showConsoleProgress: "false"
         spark.log.level: "OFF"
+        # Inferring constraints takes long on wide queries, and these gain nothing from it.
+        spark.sql.constraintPropagation.enabled: "false"
         spark.sql.warehouse.dir: "{{ env_var('TWYMAN_OUT', '.') }}/spark/tables"
         spark.hadoop.javax.jdo.option.ConnectionURL: >-
           jdbc:derby:{{ env_var('TWYMAN_OUT', '.') }}/spark/metastore;create=true

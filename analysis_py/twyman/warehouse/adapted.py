@@ -68,19 +68,20 @@ class AdapterWarehouse(ABC):
         """Replaces a table, in one transaction where the engine has them."""
         kinds = {self.dialect.quote(field.name): _KINDS[field.type] for field in table.schema}
         columns = {name: self.dialect.types.get(kind, kind) for name, kind in kinds.items()}
-        statements = [self.drop_table(relation)]
-        for start in range(0, max(table.num_rows, 1), _ROWS_PER_STATEMENT):
+        statements = self.empty_table(relation, columns)
+        for start in range(0, table.num_rows, _ROWS_PER_STATEMENT):
             rows = table.slice(start, _ROWS_PER_STATEMENT).to_pylist()
             filled = [{name: v for name, v in row.items() if v is not None} for row in rows]
             literal = self.dialect.text(json.dumps(filled, default=lambda time: time.isoformat()))
-            verb = f"insert into {relation}" if start else f"create table {relation} as"
-            statements.append(f"{verb} {self.json_rows(literal, columns)}")
+            statements.append(f"insert into {relation} {self.json_rows(literal, columns)}")
         with self._transaction() as connections:
             for statement in statements:
                 connections.add_query(statement, abridge_sql_log=True)
 
-    def drop_table(self, relation: str) -> str:
-        return f"drop table if exists {relation}"
+    def empty_table(self, relation: str, columns: dict[str, str]) -> list[str]:
+        """The statements that leave a table with these columns and no rows."""
+        listed = ", ".join(f"{name} {type_name}" for name, type_name in columns.items())
+        return [f"drop table if exists {relation}", f"create table {relation} ({listed})"]
 
     def fetch(self, sql: str) -> tuple[Sequence[Any], Sequence[Any]]:
         """A query's description and rows. dbt's own `execute` would turn arrays into text."""

@@ -1,6 +1,8 @@
 from collections.abc import Sequence
+from contextlib import suppress
 
 from twyman.warehouse.adapted import AdapterWarehouse
+from twyman.warehouse.base import QueryError
 from twyman.warehouse.dialect import DIALECTS
 
 
@@ -16,6 +18,12 @@ class PostgresWarehouse(AdapterWarehouse):
         listed = ", ".join(f"{name} {type_name}" for name, type_name in columns.items())
         return f"select * from json_to_recordset({literal}) as t ({listed})"
 
-    def drop_table(self, relation: str) -> str:
-        # As dbt does: the views on it are models that come later.
-        return f"drop table if exists {relation} cascade"
+    def empty_table(self, relation: str, columns: dict[str, str]) -> list[str]:
+        """Dropping a table drops the views on it, so one with the right columns stays."""
+        with suppress(QueryError):  # no such table yet
+            had = self.columns(f"select * from {relation}").items()
+            wanted = self.columns(self.json_rows("'[]'", columns)).items()
+            if list(had) == list(wanted):
+                return [f"delete from {relation}"]
+        drop, create = super().empty_table(relation, columns)
+        return [f"{drop} cascade", create]
