@@ -38,8 +38,6 @@ DEFINITIONS = {
         }
     },
 }
-# These grow with every run, so they differ between warehouses that hold the same results.
-LOGS = ("experiment_runs", "experiment_plans")
 ACTIVITY = ("observations", "page_views", "sessions", "user_metrics")
 
 Tables = dict[str, pd.DataFrame]
@@ -57,9 +55,9 @@ def read_tables(path: Path, also: tuple[str, ...] = ()) -> Tables:
 
 
 def differences(found: Tables, expected: Tables) -> dict[str, str]:
-    """By table. The order of a sum may move a number's last digits."""
+    """By table, but for the list of runs. The order of a sum may move a number's last digits."""
     differing = dict.fromkeys(found.keys() ^ expected.keys(), "is on one side only")
-    for name in (found.keys() & expected.keys()) - set(LOGS):
+    for name in (found.keys() & expected.keys()) - {"experiment_runs"}:
         try:
             pd.testing.assert_frame_equal(found[name], expected[name], rtol=1e-9, atol=1e-9)
         except AssertionError as error:
@@ -108,11 +106,13 @@ class Site:
             **popen,
         )
 
-    def run(self, driver: str) -> None:
-        process = self.start(driver)
+    def run(self, driver: str) -> float:
+        """The seconds that it took."""
+        started, process = time.monotonic(), self.start(driver)
         errors = process.communicate()[1]
         if process.returncode:
             raise RuntimeError(f"{driver} failed: {errors or self.log.read_text()[-2000:]}")
+        return time.monotonic() - started
 
     def has_started(self, model: str) -> bool:
         return self.log.exists() and f" main.{model} " in self.log.read_text()
@@ -163,25 +163,24 @@ def main() -> None:
 
 def _kill_and_recover(scratch: Path, kills: int, rng: random.Random) -> Counter:
     rebuilt = []
-    for version in range(3):
+    for version in range(2):
         site = Site(scratch / str(version))
         site.load(version)
-        started = time.monotonic()
-        site.run(DRIVERS[0])
-        seconds = time.monotonic() - started
+        seconds = site.run(DRIVERS[0])
         rebuilt.append((read_tables(site.results), read_tables(site.warehouse, ACTIVITY)))
 
     # A uniform moment would seldom fall in the short stretches where a mixture could arise.
+    # Each has its cue, and its longest delay as a share of the last whole run.
     moments = [
-        ("any", lambda: True, seconds),
-        ("activity tables", lambda: site.has_started("twyman_users"), seconds / 8),
-        ("any", lambda: True, seconds),
-        ("history and views", lambda: site.has_started("twyman_history"), seconds / 16),
-        ("writing the file", site.is_publishing, seconds / 80),
+        ("any", lambda: True, 1),
+        ("activity tables", lambda: site.has_started("twyman_users"), 1 / 8),
+        ("any", lambda: True, 1),
+        ("history and views", lambda: site.has_started("twyman_history"), 1 / 16),
+        ("writing the file", site.is_publishing, 1 / 80),
     ]
     outcomes: Counter = Counter()
     while outcomes.total() < kills:
-        moment, when, longest = moments[outcomes.total() % len(moments)]
+        moment, when, share = moments[outcomes.total() % len(moments)]
         driver = DRIVERS[outcomes.total() % len(DRIVERS)]
         old = read_tables(site.results)
         version = (version + 1) % len(rebuilt)
@@ -190,13 +189,13 @@ def _kill_and_recover(scratch: Path, kills: int, rng: random.Random) -> Counter:
 
         site.load(version)
         process = site.start(driver)
-        stop(process, when, rng.uniform(0, longest))
+        stop(process, when, rng.uniform(0, share * seconds))
         if process.returncode == 0:
             continue  # it finished first
         assert process.returncode == -signal.SIGKILL, site.log.read_text()[-2000:]
         seen = [verdict(read_tables(path), old, new) for path in (site.results, site.warehouse)]
 
-        site.run(rng.choice(DRIVERS))
+        seconds = site.run(rng.choice(DRIVERS))
         wrong = differences(read_tables(site.results), new)
         wrong |= differences(read_tables(site.warehouse, ACTIVITY), new_warehouse)
         outcome = (driver, moment, *seen, "WRONG" if wrong else "equals a rebuild")

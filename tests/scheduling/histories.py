@@ -10,7 +10,6 @@ PRE_PERIOD_DAYS = 3
 WINDOW_HOURS = 36
 MINUTE = timedelta(minutes=1)
 LOADS = [datetime(2026, 3, day) for day in (7, 12, 18, 25)]
-USERS = 40
 
 
 class History:
@@ -22,7 +21,8 @@ class History:
         self.first_day = start - PRE_PERIOD_DAYS * DAY
         self.last_day = min(self.end + 4 * DAY, LOADS[-1])
         self.experiments = [name, f"{name}_twin"][: self.rng.choice([1, 1, 2])]
-        self.users = [f"{name}-u{number:02}" for number in range(USERS)]
+        users = 240 if name == "corrected_before" else 30  # covariates need more
+        self.users = [f"{name}-u{number:03}" for number in range(users)]
         self.erased_users, self.serial = [], 0
         self.events, self.assignments, self.tickets = [], [], []
         for user in self.users:
@@ -53,7 +53,10 @@ class History:
         self._correct(load, self.end - DAY, self.end)
 
     def corrected_before(self, load):
-        self._correct(load, self.first_day, self.start)
+        first = min(self.assignments, key=lambda row: row["occurred_at"])["occurred_at"]
+        early = {r["user_id"] for r in self.assignments if r["occurred_at"] < first + DAY}
+        own = [row for row in self.events if row["user_id"] in early]
+        self._correct(load, self.start - DAY, self.start - 60 * MINUTE, own)
 
     def corrected_just_after(self, load):
         self._correct(load, self.end + MINUTE, self.end + 2 * MINUTE)

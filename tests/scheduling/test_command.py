@@ -103,12 +103,15 @@ def test_only_the_current_stage_of_a_rollout_counts(fail_on, status):
     summary = Summary()
     rollouts = {"is_current": [False, True], "decision": ["advance", "hold"]}
     tables = {
+        "experiment_runs": pa.table({"run_id": [9, 10]}),
+        "experiment_checks": pa.table({"status": ["pass", "alert"]}),
         "experiment_decisions": pa.table({"decision": ["ship"]}),
         "experiment_rollouts": pa.table(rollouts),
     }
     summary.record(tables, fail_on)
     summary.end()
     assert summary.exit_status == status
+    assert (summary.run, summary.alerts) == ({"run_id": 10}, [{"status": "alert"}])
 
 
 def test_progress_is_a_bar_on_a_terminal(capsys, monkeypatch):

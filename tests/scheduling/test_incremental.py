@@ -185,6 +185,13 @@ def test_the_last_changes_reach_the_results_of_finished_experiments(seen):
     assert unmoved == {"nothing", "repeated_row", "corrected_long_after"}
 
 
+def test_finished_experiments_are_reused_unless_refreshed(seen):
+    runs = seen.refreshed["experiment_runs"]
+    *_, last, repeated, _, refreshed = runs.experiments_reused
+    assert 0 < last < len(CHANGES) <= repeated
+    assert refreshed == 0
+
+
 def test_an_erased_user_is_in_no_table(seen):
     assert set(seen.erased) & set(seen.loads[LAST - 1]["sessions"].user_id)
     assert "twyman_users" in seen.with_kept

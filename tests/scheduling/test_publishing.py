@@ -9,6 +9,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 
+from tests.harness import command
 from twyman.project import PROJECT_DIR
 from twyman.running.publishing import publish
 
@@ -72,3 +73,14 @@ def test_stale_drafts_and_logs_are_not_replayed(path):
 
     assert list(path.parent.iterdir()) == [path]
     assert read(path) == [7]
+
+
+def test_the_export_is_off_in_another_project(tmp_path):
+    (tmp_path / "dbt_project.yml").write_text("{name: shop, profile: twyman}")
+    (tmp_path / "dbt_packages").mkdir()
+    (tmp_path / "dbt_packages" / "twyman").symlink_to(PROJECT_DIR)
+    listed = command(
+        *("dbt", "ls", "--no-send-anonymous-usage-stats", "--profiles-dir", PROJECT_DIR),
+        cwd=tmp_path,
+    ).stdout
+    assert "experiment_results" in listed and "twyman_export" not in listed

@@ -53,11 +53,11 @@ class Summary:
         """Takes in the tables that the run has published."""
 
         def rows(name: str) -> list[Row]:
-            table = tables.get(f"experiment_{name}")
-            return sorted(table.to_pylist(), key=str) if table is not None else []
+            return sorted(tables[f"experiment_{name}"].to_pylist(), key=str)
 
         self.is_published = True
-        self.run = max(rows("runs"), key=lambda row: row["run_id"], default=None)
+        latest = max(rows("runs"), key=lambda row: row["run_id"])
+        self.run = {name: value for name, value in latest.items() if name != "definitions"}
         self.decisions = rows("decisions")
         self.rollouts = [row for row in rows("rollouts") if row["is_current"]]
         self.alerts = [row for row in rows("checks") if row["status"] == "alert"]
