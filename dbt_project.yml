@@ -16,13 +16,18 @@ flags:
 models:
   twyman:
     +materialized: table
+    # Postgres spends minutes compiling wide queries, and loops over joins whose size it misjudges.
+    +sql_header: "{{ 'set local jit = off; set local enable_nestloop = off;' if target.type == 'postgres' else '' }}"
+    +post_hook: "{{ twyman.gather_statistics() }}"
     setup: {+tags: twyman_setup}
     staging: {+tags: twyman_activity}
     activity: {+tags: twyman_activity}
     metrics: {+tags: twyman_metrics}
     aggregates: {+tags: twyman_metrics}
     analysis: {+tags: twyman_analysis}
-    results: {+tags: twyman_analysis, +materialized: view}
+    results:
+      +tags: twyman_analysis
+      +materialized: "{{ 'lasting_view' if target.type == 'postgres' else 'view' }}"
 
 # These test Twyman's own SQL, at the price of scanning large tables again.
 unit_tests:

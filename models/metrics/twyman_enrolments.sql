@@ -57,15 +57,15 @@ where first_inside_us is not null or analyses.carries_over
     -- An analysis that belongs to no assignment takes each user from their first activity in it.
     select
         analyses.analysis_key,
-        activity.user_key,
+        visits.user_key,
         1,
-        min(activity.since_us),
-        min(activity.since_us),
+        min(greatest(visits.started_us, analyses.starts_us)),
+        min(greatest(visits.started_us, analyses.starts_us)),
         0,
         false
-    from ({{ twyman.all_activity() }}) as activity
+    from ({{ twyman.visits() }}) as visits
     inner join analyses
-        on activity.since_us >= analyses.starts_us and activity.since_us < analyses.ends_us
+        on visits.ended_us >= analyses.starts_us and visits.started_us < analyses.ends_us
     where analyses.experiment_key is null
     group by 1, 2
 {%- endif %}

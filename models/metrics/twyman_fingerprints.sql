@@ -66,22 +66,17 @@ from enrolments
 
 union all
 
--- The checks for stale data and for a collapsed day count every event.
+-- The checks for stale data and for a collapsed day read every visit.
 select
     'volume',
     0,
     '',
-    day_number,
-    day_number,
-    cast(count(*) + max(since_us) as decimal(38, 0))
-from (
-    select
-        since_us,
-        {{ twyman.whole('since_us', day_us) }} as day_number
-    from ({{ twyman.all_activity() }}) as activity
-) as dated
-where {{ is_needed }}
-group by day_number
+    {{ twyman.whole('ended_us', day_us) }},
+    {{ twyman.whole('started_us', day_us) }},
+    {{ twyman.fingerprint(['user_hash', 'started_us', 'ended_us', 'events']) }}
+from ({{ twyman.visits() }}) as visits
+inner join users on visits.user_key = users.user_key
+group by 4, 5
 
 {% for table in plan.tables -%}
     {% for name in table.measures -%}

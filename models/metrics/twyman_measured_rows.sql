@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ config(materialized=twyman.shared_rows()) }}
 {%- set plan = twyman.plan() -%}
 {%- do twyman.activity_relations() -%}
 {%- set width = (plan.tables | map(attribute='measures') | map('length') | list + [1]) | max %}

@@ -21,7 +21,7 @@ spans as (
             as first_day,
         {{ twyman.whole('min(experiments.settles_us) - 1', day_us) }} as last_day,
         {{ twyman.whole('min(experiments.ends_us)', day_us) }} - 2 < (
-            select max(volume.last_day) from {{ fingerprints }} as volume
+            select max(volume.first_day) from {{ fingerprints }} as volume
             where volume.kind = 'volume'
         ) as is_fresh
     from ({{ plan.literal_tables.experiments }}) as experiments

@@ -1,3 +1,5 @@
+{{ config(materialized='table') }}
+
 -- Kept out of the history, so that erasing a user erases what they wrote.
 select
     experiment_id,

@@ -117,7 +117,7 @@ def test_the_pre_period_holds_nothing_that_treatment_could_touch():
         ("02 10:00", "click"),
     )
     reference = Reference(log, assignments(("u", "A", "02 10:00")))
-    assert list(reference.rows(EXPERIMENT, CLICKS, "pre").y) == [0, 1]
+    assert list(reference.rows(EXPERIMENT, CLICKS, "pre").y) == [0]
     assert list(reference.rows(EXPERIMENT, Metric("sessions"), "pre").ended_at) == [at("02 08:00")]
     assert reference.rows(EXPERIMENT, CLICKS).empty
 

@@ -49,7 +49,7 @@ def _stages(experiment: Experiment, as_of_us: int) -> Iterator[tuple[Stage, Expe
     stages = experiment.stages
     if stages and stages.canary:
         guardrails_alone = {"primary": None, "mde": None, "planned_users": None, "metrics": []}
-        changes = dict(stages.canary) | guardrails_alone | {"segments": []}
+        changes = dict(stages.canary) | guardrails_alone | {"segments": [], "stages": None}
         yield "canary", experiment.model_copy(update=changes)
     if experiment.has_ab:
         yield "ab", experiment

@@ -108,7 +108,7 @@ def _suites(plan: Plan) -> list[bytes]:
 def _definitions(plan: Plan, own: list[Analysis], overlapping: list[Analysis]) -> Iterable[object]:
     known = plan.definitions.known_metrics
     yield plan.definitions.settings.model_dump(exclude={"retention_days", "max_unreadable_share"})
-    yield [analysis.experiment.model_dump() for analysis in own], list(plan.loss)
+    yield plan.definitions.experiments[own[0].experiment_id].model_dump(), list(plan.loss)
     yield [(a.experiment_id, a.variants, a.starts_us, a.ends_us) for a in overlapping]
     names = [name for analysis in own for name in analysis.roles]
     names += [s.metric for s in own[-1].experiment.segments if hasattr(s, "metric")]

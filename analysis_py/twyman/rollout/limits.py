@@ -31,10 +31,8 @@ def judge_full(stage: FullRollout, evidence: Evidence) -> Verdict:
             "surely past" if is_sure else "past, though perhaps by chance," if is_past else "within"
         )
         sentences.append(f"{name} is {value:.4g}, {words} its limit of {limit:g}.")
-    users = evidence.everyone.users()[0]
-    summary = (
-        f"In the last {evidence.elapsed_days:.3g} days, {users:,} users: {' '.join(sentences)}"
-    )
+    users, hours = evidence.everyone.users()[0], 24 * evidence.elapsed_days
+    summary = f"{' '.join(sentences)} That is {users:,} users in the last {hours:.4g} hours."
     if "breached" in states:
         return Verdict("running", "roll_back", summary, users)
     return Verdict("running", "hold" if "unclear" in states else "advance", summary, users)

@@ -79,14 +79,26 @@ def _rehearse(evidence: Evidence, name: str) -> Rehearsal | None:
 
 
 def _at(weeks: int, rehearsals: Sequence[Rehearsal]) -> Rehearsal:
-    """Past the history, users keep arriving at their slowing pace and gain no precision."""
+    """Past the history, users keep arriving at their slowing pace.
+
+    Their variance is a part between users, which stays, and a part that falls with the time that
+    each is observed. A total per user can grow noisier with time, and then it is held as it is.
+    """
     nearest = min(rehearsals, key=lambda rehearsal: abs(rehearsal.weeks - weeks))
-    growth = 0.5
-    if len(rehearsals) > 1:
-        earlier, later = rehearsals[-2:]
-        growth = math.log(later.users / earlier.users) / math.log(later.weeks / earlier.weeks)
-    scale = (weeks / nearest.weeks) ** min(max(growth, 0.0), 1.0)
-    return nearest._replace(weeks=weeks, users=nearest.users * scale)
+    earlier, latest = rehearsals[(len(rehearsals) - 1) // 2], rehearsals[-1]
+    if weeks <= latest.weeks or earlier is latest:
+        return nearest._replace(weeks=weeks, users=nearest.users * math.sqrt(weeks / nearest.weeks))
+    before = rehearsals[-2]
+    growth = math.log(latest.users / before.users) / math.log(latest.weeks / before.weeks)
+    users = latest.users * (weeks / latest.weeks) ** min(max(growth, 0.0), 1.0)
+    # Each user's share of the traffic shrinks with this, since traffic grows with the weeks.
+    crowding = earlier.users / earlier.weeks, latest.users / latest.weeks, users / weeks
+    slope = 0.0
+    if crowding[0] > crowding[1]:
+        slope = (earlier.variance - latest.variance) / (crowding[0] - crowding[1])
+    slope = min(max(slope, 0.0), latest.variance / crowding[1])
+    variance = latest.variance - slope * (crowding[1] - crowding[2])
+    return latest._replace(weeks=weeks, users=users, variance=variance)
 
 
 def _plan_row(

@@ -71,18 +71,19 @@ def _judge(evidence: Evidence, checks: list[CheckRow]) -> _Judged:
             evidence, checks, results, guardrails, [], judge_canary(evidence, checks, guardrails)
         )
     decisions = decide(evidence, results, checks, guardrails)
-    verdict = judge_ab(evidence, decisions[0]) if decisions else Verdict("upcoming", "hold", "")
+    verdict = judge_ab(evidence, decisions[0])
     return _Judged(evidence, checks, results, guardrails, decisions, verdict)
 
 
 def _canary_decision(canary: _Judged) -> DecisionRow:
     analysis, verdict = canary.evidence.analysis, canary.verdict
+    whole = canary.evidence.plan.definitions.experiments[analysis.experiment_id]
     decision = "keep_running"
     if verdict.decision == "roll_back":
         decision = "roll_back"
     elif not Trust(canary.checks).in_experiment:
         decision = "untrustworthy"
-    elif verdict.decision == "advance" and not analysis.experiment.has_ab:
+    elif verdict.decision == "advance" and not whole.has_ab:
         decision = "inconclusive"  # safe to go on, but no benefit was measured
     return DecisionRow(
         analysis.experiment_id, analysis.variants[1], decision, f"In the canary: {verdict.evidence}"

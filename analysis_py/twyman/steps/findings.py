@@ -13,6 +13,7 @@ from twyman.analysis.overview import OverviewRow
 from twyman.analysis.results import ResultRow
 from twyman.analysis.tenure import TenureRow
 from twyman.checks.battery import run_checks
+from twyman.checks.inputs import input_checks
 from twyman.checks.rows import CheckRow
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.rollout.stages import RolloutRow, rollout_rows
@@ -55,5 +56,5 @@ def findings_step(read: Read) -> pa.Table:
 
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
     current += plan_rows(plan, [e for e in everything if e.analysis.stage == "history"])
-    current += [*inputs, run_row(plan, inputs, reuse)]
+    current += [*input_checks(plan, aggregates), *inputs, run_row(plan, inputs, reuse)]
     return stack(KINDS, reusable, current)

@@ -1,9 +1,9 @@
-{# Every time that a user did anything, in the events or in a fact table. #}
-{% macro all_activity() -%}
+{# Every session, and every row of a fact table as a visit of its own. #}
+{% macro visits() -%}
     {%- set relations = twyman.activity_relations() -%}
-    select user_key, occurred_us as since_us from {{ relations.observations }}
+    select false as is_fact, user_key, started_us, ended_us, events from {{ relations.sessions }}
     union all
-    select users.user_key, facts._occurred_us
+    select true, users.user_key, facts._occurred_us, facts._occurred_us, 1
     from {{ relations.facts }} as facts
     inner join {{ relations.users }} as users on facts.user_id = users.user_id
     where facts._reason is null

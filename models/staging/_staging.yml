@@ -1,0 +1,34 @@
+models:
+  - name: twyman_stg_identities
+    description: >
+      One row per link from an anonymous id to a user. `_reason` says why a link is not used; an id
+      that several users share stays anonymous.
+    data_tests:
+      - unique: {arguments: {column_name: anonymous_id}, config: {where: _reason is null}}
+  - name: twyman_landed_events
+    description: One row per line of text files, which are too slow to read twice. Otherwise empty.
+  - name: twyman_source_events
+    description: One row per row of the events source. `_reason` says why one is set aside.
+  - name: twyman_repeated_events
+    description: One row per event whose id, or whole content if it has none, hashes like another's.
+    data_tests:
+      - not_null: {arguments: {column_name: _repeat_number}}
+  - name: twyman_stg_events
+    description: One row per event that counts. Of those that share an id, the first received.
+    data_tests:
+      - not_null: {arguments: {column_name: user_id}}
+      - not_null: {arguments: {column_name: occurred_at}}
+  - name: twyman_stg_assignments
+    description: One row per row of the assignments source. `_reason` says why one is set aside.
+    data_tests:
+      - not_null: {arguments: {column_name: _variant_key}, config: {where: _reason is null}}
+  - name: twyman_stg_facts
+    description: >
+      One row per row of every other source, each source with columns of its own. `_reason` says why
+      one is set aside.
+    data_tests:
+      - not_null: {arguments: {column_name: source_name}}
+  - name: twyman_row_counts
+    description: One row per source and outcome. A source's counts add up to the rows read.
+    data_tests:
+      - twyman.grain: {arguments: {columns: [source_name, outcome]}}
