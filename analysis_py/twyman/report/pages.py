@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
 from twyman.report import figures, readings, sections, wording
 from twyman.report.forest import axis_for
@@ -42,6 +42,7 @@ def _environment(**escaping: object) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=FileSystemBytecodeCache(),  # compiling takes longer than ten pages
         **escaping,  # type: ignore[arg-type]
     )
     environment.globals.update(

@@ -34,7 +34,9 @@ def read_result(row: Row, experiment: Experiment) -> Reading:
         change, interval = signed_percent(row.lift), _interval(*ends, signed_percent)
     if row.status != "ok":
         tone = "missing" if row.is_trusted else "untrusted"
-        return Reading(row, tone, label(row.status), change, "", None, None, None)
+        return Reading(
+            row, tone, label(row.status), change, change and "no interval", None, None, None
+        )
     return Reading(row, *_judge(row), change, interval, row.lift, *ends)
 
 
@@ -43,9 +45,9 @@ def read_guardrail(row: Row, experiment: Experiment) -> Reading:
     show = signed_percent if row.is_relative else signed
     tone = {"pass": "better", "fail": "worse"}.get(row.verdict, "unclear")
     verdict = label(row.verdict)
-    judged = (r for r in experiment.deciding if (r.metric, r.variant) == (row.metric, row.variant))
-    is_doubted = not all(result.is_trusted for result in judged)
-    if is_doubted and row.verdict != "fail":  # a failure stands even so: it rolls back
+    if (
+        _is_doubted(row, experiment) and row.verdict != "fail"
+    ):  # a failure stands even so: it rolls back
         tone, verdict = "untrusted", f"{verdict}, untrusted"
     if row.harm is None:
         return Reading(row, tone, verdict, "", "", None, None, None)
@@ -55,6 +57,15 @@ def read_guardrail(row: Row, experiment: Experiment) -> Reading:
 
 def margin(guardrail: Row) -> str:
     return (signed_percent if guardrail.is_relative else signed)(guardrail.margin)
+
+
+def _is_doubted(guardrail: Row, experiment: Experiment) -> bool:
+    """A shifted denominator alone leaves no doubt, since the harm's bounds allow for it."""
+    key = guardrail.metric, guardrail.variant
+    if all(row.is_trusted for row in experiment.deciding if (row.metric, row.variant) == key):
+        return False
+    raised = {alert.check_name for alert in experiment.alerts if alert.metric == guardrail.metric}
+    return not (experiment.overview.is_trusted and raised == {"denominator_shift"})
 
 
 def _judge(row: Row) -> tuple[str, str]:

@@ -78,11 +78,30 @@ class Experiment:
 
     @cached_property
     def alerts(self) -> list[Row]:
-        return [check for check in self.checks if check.status == "alert"]
+        """Those that bear on a decision come first."""
+        alerts = (check for check in self.checks if check.status == "alert")
+        return sorted(alerts, key=lambda alert: not self.is_quoted(alert.message))
 
     @cached_property
     def notes(self) -> list[Row]:
         return [check for check in self.checks if check.status == "note"]
+
+    @cached_property
+    def quoted(self) -> list[Row]:
+        """The alerts and notes that bear on a decision."""
+        return [check for check in (*self.alerts, *self.notes) if self.is_quoted(check.message)]
+
+    def gist(self, decision: Row) -> str:
+        """The reason without its quotations, for where the checks are listed right below it."""
+        reason = decision.reason
+        for check in self.quoted:
+            quotation = f" {check.status.capitalize()} ({check.check_name}): {check.message}"
+            reason = reason.replace(quotation, "")
+        return reason
+
+    def is_quoted(self, message: str | None) -> bool:
+        """Whether a decision's reason has said it already."""
+        return any((message or "").strip() in row.reason for row in self.decisions)
 
     @property
     def stage(self) -> Row | None:

@@ -11,10 +11,9 @@ from twyman.report.readings import read_result
 from twyman.report.results import Experiment, Results, grouped
 from twyman.report.wording import counted, label, one_line, progress
 
-_IN_FULL, _IN_BRIEF, _ALERTS, _ROWS = 5, 15, 3, 8
+_IN_FULL, _IN_BRIEF, _ALERTS, _NOTES, _PLANS, _ROWS = 5, 15, 3, 2, 3, 8
 _STYLES = {
     "ship": "green",
-    "advance": "green",
     "better": "green",
     "roll_back": "red",
     "do_not_ship": "red",
@@ -43,7 +42,7 @@ class Scorecard:
         if len(experiments) > 1 and results.tally:
             tally = ", ".join(f"{n} {label(name).lower()}" for name, n in results.tally.items())
             self._say(f"{counted(len(experiments), 'experiment')}: {tally}.")
-        for plan in results.plans[:_ALERTS]:
+        for plan in results.plans[:_PLANS]:
             self._say(f"Plan {plan.plan_name}: {plan.message}")
         for source, rows in grouped(results.set_aside, lambda row: row.source_name).items():
             reasons = ", ".join(f"{row.row_count:,} {label(row.outcome).lower()}" for row in rows)
@@ -57,26 +56,32 @@ class Scorecard:
         self.console.print(self._text(experiment.name, "bold") + self._text(facts, "dim"))
         for row in experiment.decisions:
             subject = f" {row.variant}" if experiment.has_many_variants else ""
-            self._indent(self._call(row.decision) + self._text(f"{subject}: {row.reason}"))
+            reason = self._text(f"{subject}: {experiment.gist(row)}")
+            self._indent(self._call(row.decision) + reason)
         if (stage := experiment.stage) and stage.decision:
-            evidence = self._text(f" at stage {label(stage.stage)}: {stage.evidence}")
-            self._indent(self._call(stage.decision) + evidence)
+            evidence = "" if experiment.is_quoted(stage.evidence) else stage.evidence
+            state = f"Rollout: {label(stage.stage)}, {label(stage.decision).lower()}."
+            self._indent(self._text(f"{state} {evidence}"))
         self._alerts(experiment)
         self._lifts(experiment)
 
     def _alerts(self, experiment: Experiment) -> None:
-        reasons = " ".join(row.reason for row in experiment.decisions)
-        for alert in experiment.alerts[:_ALERTS]:
-            message = "see above." if alert.message in reasons else alert.message
-            name = self._text(f"Alert, {label(alert.check_name).lower()}: ", "yellow")
-            self._indent(name + self._text(message))
-        self._more(len(experiment.alerts) - _ALERTS, "more alert")
+        """One of each kind, since a single fault can raise the same alert on every metric."""
+        kinds = grouped(experiment.alerts, lambda alert: alert.check_name)
+        alerts = [alike[0] for alike in kinds.values()][:_ALERTS]
+        notes = [check for check in experiment.quoted if check.status == "note"][:_NOTES]
+        for check in alerts + notes:
+            style = "yellow" if check.status == "alert" else "dim"
+            name = self._text(f"{label(check.status)} ({check.check_name}): ", style)
+            self._indent(name + self._text(check.message))
+        self._more(len(experiment.alerts) - len(alerts), "more alert")
 
     def _lifts(self, experiment: Experiment) -> None:
         """The primary metric and guardrails, then whichever other metrics moved."""
         rows = sorted(
             experiment.deciding, key=lambda row: row.role == "secondary" and not row.is_significant
         )
+        verdicts = {(row.metric, row.variant): f": {row.verdict}" for row in experiment.guardrails}
         if not rows:
             return
         interval = "Interval" if experiment.overview.is_complete else "Sequential interval"
@@ -88,7 +93,8 @@ class Scorecard:
         for row in rows[:_ROWS]:
             reading = read_result(row, experiment)
             name = f"{row.metric}: {row.variant}" if experiment.has_many_variants else row.metric
-            role = "" if row.role == "secondary" else f" ({row.role})"
+            verdict = verdicts.get((row.metric, row.variant), "") if row.is_trusted else ""
+            role = "" if row.role == "secondary" else f" ({row.role}{verdict})"
             style = _STYLES.get(reading.tone, "")
             cells = reading.change, reading.interval, reading.verdict.lower()
             table.add_row(

@@ -8,6 +8,7 @@ from typing import Any
 DECISIONS = ("roll_back", "untrustworthy", "ship", "do_not_ship", "inconclusive", "keep_running")
 
 _LABELS = {
+    "after_as_of": "After the as-of time",
     "ab": "A/B test",
     "offline": "Offline gate",
     "full": "Full rollout",
