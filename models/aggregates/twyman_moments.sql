@@ -1,9 +1,6 @@
 {%- set plan = twyman.plan() -%}
-{%- set terms, sums = [], [] -%}
-{%- for term in plan.terms -%}
-    {%- do terms.append(twyman.term_sum(term)) -%}
-    {%- do sums.append('coalesce(sum(' ~ twyman.unpacked('term', loop.index) ~ '), 0)') -%}
-{%- endfor -%}
+{%- set terms = [] -%}
+{%- for term in plan.terms or [[none, []]] %}{% do terms.append(twyman.term_sum(term)) %}{% endfor -%}
 
 with
 
@@ -39,7 +36,7 @@ arms as (
         segments.segment_key,
         {{ twyman.segment_value(plan) }} as segment_value,
         cells.variant_key,
-        {{ twyman.array_of(sums) }} as sums
+        {{ twyman.packed_sums('term', terms | length) }} as sums
     from cells
     inner join ({{ plan.literal_tables.segments }}) as segments
         on cells.analysis_key = segments.analysis_key

@@ -18,7 +18,7 @@ from twyman.warehouse.duck import DuckWarehouse
 from twyman.warehouse.sessions import ADAPTED
 
 _BUILD = ["build", "--fail-fast"]
-# The models that Twyman reads are built too, but none of the team's others, nor tests that need them.
+# The models that Twyman reads, but none of the team's others, nor tests that need those.
 _WITH_INPUTS = ["--select", "+package:twyman", "--indirect-selection", "cautious"]
 
 

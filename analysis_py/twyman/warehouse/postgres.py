@@ -1,8 +1,6 @@
 from collections.abc import Sequence
-from contextlib import suppress
 
 from twyman.warehouse.adapted import AdapterWarehouse
-from twyman.warehouse.base import QueryError
 from twyman.warehouse.dialect import DIALECTS
 
 
@@ -19,11 +17,5 @@ class PostgresWarehouse(AdapterWarehouse):
         return f"select * from json_to_recordset({literal}) as t ({listed})"
 
     def empty_table(self, relation: str, columns: dict[str, str]) -> list[str]:
-        """Dropping a table drops the views on it, so one with the right columns stays."""
-        with suppress(QueryError):  # no such table yet
-            had = self.columns(f"select * from {relation}").items()
-            wanted = self.columns(self.json_rows("'[]'", columns)).items()
-            if list(had) == list(wanted):
-                return [f"delete from {relation}"]
         drop, create = super().empty_table(relation, columns)
-        return [f"{drop} cascade", create]
+        return [f"{drop} cascade", create]  # as dbt does: any views on it are later models
