@@ -37,6 +37,8 @@ _RESULT_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
     "aggregation_divergence": ratios.aggregation_divergence,
     "novelty": history.novelty,
     "interaction": interaction,
+}
+_NOTE_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
     "outliers": outliers,
     "funnel": reading.funnel,
     "too_good_to_be_true": reading.too_good_to_be_true,
@@ -49,11 +51,14 @@ CHECK_NAMES = (
     *_RESULT_CHECKS,
     "segment_shift",
     "heterogeneity",
+    *_NOTE_CHECKS,
 )
 
 
-def run_checks(everything: Sequence[Evidence]) -> dict[int, list[CheckRow]]:
-    """Every check of every analysis, by analysis key."""
+def run_checks(
+    everything: Sequence[Evidence], *, with_notes: bool = True
+) -> dict[int, list[CheckRow]]:
+    """Every check of every analysis, by analysis key; without notes, those that can alert."""
     started = [evidence for evidence in everything if evidence.has_started]
     found: dict[int, dict[str, Readings]] = {
         evidence.analysis.key: {
@@ -72,7 +77,7 @@ def run_checks(everything: Sequence[Evidence]) -> dict[int, list[CheckRow]]:
             found[evidence.analysis.key][check.name] += check.read(evidence, judged)
             frames[evidence.analysis.key][check.frame] = rows
     for evidence in started:
-        found[evidence.analysis.key] |= _check_results(evidence)
+        found[evidence.analysis.key] |= _check_results(evidence, with_notes)
 
     checks = {
         e.analysis.key: [
@@ -89,10 +94,11 @@ def run_checks(everything: Sequence[Evidence]) -> dict[int, list[CheckRow]]:
     return checks
 
 
-def _check_results(evidence: Evidence) -> dict[str, Readings]:
+def _check_results(evidence: Evidence, with_notes: bool) -> dict[str, Readings]:
+    checks = _RESULT_CHECKS | (_NOTE_CHECKS if with_notes else {})
     shifts = segments.segment_shift(evidence)
     shifted = {subject.segment for subject, found in shifts if found.status == "alert"}
-    return {name: check(evidence) for name, check in _RESULT_CHECKS.items()} | {
+    return {name: check(evidence) for name, check in checks.items()} | {
         "segment_shift": shifts,
         "heterogeneity": segments.heterogeneity(evidence, shifted),
     }

@@ -28,10 +28,12 @@ def pre_period_bias(evidence: Evidence) -> Readings:
         c = subjects[subject]
         steps, population = c.metric.before_steps, c.metric.population
         # Users in all, with an earlier value, above each percentile, and none.
-        above = [c.cohort.users(population), *(c.cohort.totals(step, population) for step in steps)]
-        if not steps or round(sum(above[1])) == 0:
+        above = np.round(
+            [c.cohort.users(population), *(c.cohort.totals(s, population) for s in steps)]
+        )
+        if not steps or not above[1].any():
             raise NotEstimable("insufficient_data", "the metric has no values before exposure")
-        bins = -np.diff(np.round([*above, [0] * len(above[0])]), axis=0)
+        bins = -np.diff(above, axis=0, append=0)
         return segment_chi_square(bins.T[[0, c.variant_key]])
 
     def read(subject: Subject, finding: Finding, is_significant: bool) -> Reading:

@@ -137,10 +137,10 @@ def funnel(evidence: Evidence) -> Readings:
                 f"In {subject.variant}, {subject.metric} improves at {listed(risen)}, but not "
                 f"significantly at {end}. Judge the change by the last step."
             )
-            readings.append((subject, Reading("note", message, whole and whole.lift)))
+            readings.append((subject, Reading("note", message, whole.lift if whole else None)))
         else:
             message = f"In {subject.variant}, no step of {subject.metric} improves without {end}."
-            readings.append((subject, Reading("pass", message, whole and whole.lift)))
+            readings.append((subject, Reading("pass", message, whole.lift if whole else None)))
     return readings or skipped("no metric is a funnel")
 
 

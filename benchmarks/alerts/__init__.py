@@ -1,0 +1,1 @@
+"""How often the checks cry wolf, and how often they catch a planted fault."""
