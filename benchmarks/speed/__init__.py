@@ -1,0 +1,1 @@
+"""Times whole runs beside the baseline."""

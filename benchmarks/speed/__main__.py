@@ -1,0 +1,119 @@
+"""python -m benchmarks.speed FOLDER [PART ...]
+
+Writes its inputs to FOLDER once, and prints each timing. Run nothing else meanwhile.
+"""
+
+import argparse
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from benchmarks.speed import shapes
+from benchmarks.speed.shapes import derived, workload_in
+from benchmarks.speed.timing import CHECKOUT, baseline, cold_run, timed, warm_run
+from benchmarks.workload import Workload
+
+FULL = Workload()
+TENTH = replace(FULL, users=FULL.users // 10)
+NINETY_DAYS = Workload(users=230_000, days=91, experiments=30, length_days=14)
+EMPTY_PROFILE = "empty: {target: dev, outputs: {dev: {type: duckdb, path: empty.duckdb}}}"
+EMPTY_PROJECT = "{name: empty, profile: empty, flags: {send_anonymous_usage_stats: false}}"
+
+
+def _beside_baseline(name: str, folder: Path) -> str:
+    theirs, ours = baseline(folder), cold_run(folder)
+    return f"{name}: Twyman {ours}; baseline {theirs}; {theirs.seconds / ours.seconds:.2f}x"
+
+
+def main_workload(root: Path) -> Iterator[str]:
+    yield _beside_baseline("19.7 million events", workload_in(root / "full", FULL))
+    yield _beside_baseline("2 million events", workload_in(root / "tenth", TENTH))
+
+
+def start_up(root: Path) -> Iterator[str]:
+    empty, demo = root / "empty", root / "demo"
+    for folder in (empty, demo):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+    (empty / "profiles.yml").write_text(EMPTY_PROFILE)
+    (empty / "dbt_project.yml").write_text(EMPTY_PROJECT)
+    ours = ["--project-dir", CHECKOUT, "--profiles-dir", CHECKOUT]
+    ours += ["--target-path", demo, "--log-path", demo]
+    nothing, built = timed("dbt", "build", cwd=empty), timed("dbt", "build", *ours, cwd=demo)
+    yield f"dbt build: demo {built}; empty {nothing}; {built.seconds / nothing.seconds:.2f} times"
+    yield f"twyman --help: {timed('twyman', '--help').seconds:.2f} s"
+    planned = timed("twyman", "plan", "--baseline", 0.12, "--target", 0.1)
+    yield f"twyman plan --baseline: {planned.seconds:.2f} s"
+
+
+def nightly(root: Path) -> Iterator[str]:
+    whole = workload_in(root / "ninety", NINETY_DAYS)
+    today, yesterday = NINETY_DAYS.as_of, NINETY_DAYS.as_of - timedelta(1)
+    arrived = "select * from source where {} < '" + str(yesterday) + "'"
+    folder = derived(
+        whole, root / "nightly", arrived.format("received_at"), arrived.format("assigned_at")
+    )
+    cold_run(folder, "--as-of", yesterday)
+    for name in ("events.parquet", "assignments.parquet"):
+        shutil.copy(whole / name, folder)
+    one_day, rebuild = warm_run(folder, "--as-of", today), cold_run(whole, "--as-of", today)
+    yield f"Day 91: {one_day}; full rebuild {rebuild}; {one_day.seconds / rebuild.seconds:.0%}"
+
+
+def other_shapes(root: Path) -> Iterator[str]:
+    tenth = workload_in(root / "tenth", TENTH)
+    many = replace(TENTH, experiments=200, share=0.02)
+    yield _beside_baseline(
+        "One experiment", workload_in(root / "one", replace(TENTH, experiments=1))
+    )
+    yield _beside_baseline("200 small experiments", workload_in(root / "many", many))
+    yield _beside_baseline(
+        "A user with a million events", derived(tenth, root / "busy", shapes.ONE_BUSY_USER)
+    )
+    yield f"100 metrics: {cold_run(derived(tenth, root / 'wide', change=shapes.add_metrics))}"
+    segmented = derived(
+        tenth, root / "segments", assignments=shapes.with_segments(), change=shapes.add_segments
+    )
+    yield f"Five segments: {cold_run(segmented)}"
+    yield f"CSV: {cold_run(derived(tenth, root / 'csv', suffix='csv'))}"
+    shutil.rmtree(root / "analyzed", ignore_errors=True)
+    arguments = [
+        "--variant",
+        "version",
+        "--control",
+        "old",
+        "--user",
+        "user_id",
+        "--out",
+        root / "analyzed",
+    ]
+    yield f"analyze, 5 million rows: {timed('twyman', 'analyze', shapes.users_file(root / 'users.csv'), *arguments)}"
+
+
+def spilling(root: Path) -> Iterator[str]:
+    events = shapes.copies(5, "event_id", "user_id")
+    folder = derived(
+        workload_in(root / "full", FULL), root / "huge", events, shapes.copies(5, "user_id")
+    )
+    yield f"98 million events, limited to 4 GB: {cold_run(folder, '--memory-limit', '4GB')}"
+
+
+PARTS = {
+    "main": main_workload,
+    "start-up": start_up,
+    "nightly": nightly,
+    "shapes": other_shapes,
+    "spilling": spilling,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("parts", nargs="*", help=f"Default: {', '.join(PARTS)}")
+    options = parser.parse_args()
+    options.folder.mkdir(parents=True, exist_ok=True)
+    for part in options.parts or PARTS:
+        for line in PARTS[part](options.folder.resolve()):
+            print(line, flush=True)
