@@ -17,6 +17,7 @@ from twyman.running.progress import OnProgress, ignore_progress
 from twyman.sources import explain_read_error
 
 _STOPPED = re.compile(r"Twyman stopped: (.*?)\n\s*(?:\n|> in |$)", re.DOTALL)
+_NO_ADAPTER = re.compile(r"Could not find adapter type (postgres|spark)")
 _BAD_DATA = ("Invalid Input Error", "Conversion Error", "Out of Range Error")
 
 
@@ -82,6 +83,10 @@ def _absolute(path: Path | None) -> str:
 
 def _failure(result: dbtRunnerResult, log: Path) -> Exception:
     failed = [r for r in getattr(result.result, "results", []) if r.status in ("error", "fail")]
+    if missing := _NO_ADAPTER.search(str(result.exception)):
+        return RunFailed(
+            f"This target needs Twyman's `{missing[1]}` extra, which is not installed."
+        )
     if not failed:
         return RunFailed(str(result.exception))
     model, message = failed[0].node.name, failed[0].message or ""
