@@ -34,12 +34,14 @@ class CheckSummary(NamedTuple):
 
 
 def aggregation_pairs(experiment: Experiment) -> list[Pair]:
-    """The averages, which are estimated both over rows and over users."""
+    """The averages, but for those with one row per user, whose two estimates are the same."""
     singles = {(r.metric, r.variant): r for r in experiment.results if r.aggregation == "single"}
     return [
         Pair(read_result(single, experiment), read_result(row, experiment))
         for row in experiment.results
-        if row.aggregation == "double" and (single := singles.get((row.metric, row.variant)))
+        if row.aggregation == "double"
+        and (single := singles.get((row.metric, row.variant)))
+        and not math.isclose(_both_arms(single), _both_arms(row))
     ]
 
 
