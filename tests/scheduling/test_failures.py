@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from benchmarks.kills import ACTIVITY, Site, differences, read_tables, stop, verdict
+from benchmarks.kills import ACTIVITY, AS_OF, Site, differences, read_tables, stop, verdict
 from twyman.running.summary import DECISIONS
 
 READER = """
@@ -134,7 +134,8 @@ def test_dbt_build_recovers_and_publishes(seen):
     assert differences(seen.recovered.results, seen.recovered.views) == {}
     assert list(seen.recovered.results["experiment_runs"].run_id) == [1, 2, 3]
 
-    events = pq.read_table(seen.site.folder / "events.parquet").to_pandas()
+    events = duckdb.read_parquet(str(seen.site.folder / "events.parquet"))
+    events = events.filter(f"occurred_at < '{AS_OF}'").select("event_id").distinct()
     tables = read_tables(seen.site.warehouse, ACTIVITY)
     assert len(tables["observations"]) == tables["sessions"].events.sum() == len(events)
     assert sorted(path.name for path in seen.site.out.glob("results*")) == ["results.duckdb"]
