@@ -39,7 +39,7 @@ def pre_period_bias(evidence: Evidence) -> Readings:
     def read(subject: Subject, finding: Finding, is_significant: bool) -> Reading:
         comparison = subjects[subject]
         arms = f"{subject.variant} and {evidence.analysis.variants[0]}"
-        verb = "already differed in" if is_significant else "were alike in"
+        verb = "already differed in" if is_significant else "had no clear difference in"
         found = f"Before exposure, {arms} {verb} {subject.metric} ({p_is(finding.p_value)})."
         if not is_significant:
             return Reading("pass", found, finding.statistic)

@@ -70,7 +70,7 @@ def segment_shift(evidence: Evidence) -> Readings:
     def read(subject: Subject, finding: Finding, is_significant: bool) -> Reading:
         if is_significant:
             return _shifted(_widest_gap(evidence, levels[subject]), finding)
-        message = f"Every variant has the same mix of {subject.segment} ({p_is(finding.p_value)})."
+        message = f"The mix of {subject.segment} has no clear imbalance ({p_is(finding.p_value)})."
         return Reading("pass", message, finding.statistic)
 
     readings = dict(run_family(evidence, "segment_shift", levels, test, read))

@@ -44,8 +44,11 @@ class Outcome:
 
 def load_suite(path: Path) -> Any:
     """A suite in Great Expectations' own layout, as YAML or JSON."""
-    written = yaml.safe_load(path.read_bytes())
-    return _library().ExpectationSuite(**({"name": path.stem} | written))
+    library, written = _library(), {"name": path.stem} | yaml.safe_load(path.read_bytes())
+    # Given plain mappings, a suite would log the invalid ones and go on without them.
+    configure = library.expectations.expectation_configuration.ExpectationConfiguration
+    expectations = [configure(**each).to_domain_obj() for each in written["expectations"]]
+    return library.ExpectationSuite(**written | {"expectations": expectations})
 
 
 @cache

@@ -14,7 +14,7 @@ CAPPED_TERMS = moment_terms(None, OUTCOME_VARIABLES, cubed=2)
 
 # Outlier tests need an arm this large. In one, SQL computes capped moments when a single user
 # holds the larger share of the sum of squares, or the smaller one from that many deviations out.
-OUTLIERS = {"least_users": 100, "large_share": 0.25, "small_share": 0.02, "deviations": 10}
+OUTLIERS = {"least_users": 100, "large_share": 0.25, "small_share": 0.02, "deviations": 5}
 CAP_LEVEL = 0.99
 # Each experiment is tested against those with which it shares the most users.
 MOST_NEIGHBOURS = 20
