@@ -4,8 +4,9 @@ twyman:
     duckdb:
       type: duckdb
       path: "{{ env_var('TWYMAN_OUT', '.') }}/warehouse.duckdb"
-      threads: 1
+      threads: "{{ env_var('TWYMAN_THREADS', '2') | int }}"
       config_options:
+        preserve_insertion_order: false
         autoinstall_known_extensions: false
         memory_limit: "{{ env_var('TWYMAN_MEMORY_LIMIT', '80%') }}"
 

@@ -19,6 +19,10 @@
 {# A loose bound on the rows of some totals, which spares the join all other history. #}
 {% macro near_exposure(totals, plan) -%}
     {%- set windows = totals | map(attribute='window.until_us') | select | list -%}
-    since_us >= first_assigned_us - {{ plan.constants.pre_period_us }}
+    {% if totals | selectattr('period', 'eq', 'before') | list -%}
+        since_us >= first_assigned_us - {{ plan.constants.pre_period_us }}
+    {%- else -%}
+        since_us >= exposed_us
+    {%- endif %}
     and coalesce(until_us, since_us) < ends_us + {{ (windows + [0]) | max }}
 {%- endmacro %}

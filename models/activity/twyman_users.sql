@@ -1,4 +1,5 @@
 {%- set plan = twyman.plan() -%}
+{%- set columns = twyman.event_columns(plan) | reject('in', ['event_id', 'received_at']) | list -%}
 {#- A table that reads its own last version: the swap at the end changes every key at once. -#}
 {%- set previous = none if flags.FULL_REFRESH or target.type == 'spark' else load_relation(this) -%}
 
@@ -7,8 +8,19 @@ with
 mentions as (
     select
         user_id,
-        {{ twyman.fingerprint(twyman.event_columns(plan)) }} as events_fingerprint
-    from {{ ref('twyman_stg_events') }}
+        {{ twyman.fingerprint(columns) }} as events_fingerprint
+    from {{ ref('twyman_source_events') }}
+    where _reason is null
+    group by user_id
+
+    union all
+
+    -- Ids and arrival times matter only through the rows that they drop, which spares reading them.
+    select
+        user_id,
+        {{ twyman.fingerprint(columns + ['_repeat_number']) }}
+    from {{ ref('twyman_repeated_events') }}
+    where _repeat_number > 1
     group by user_id
 
     union all

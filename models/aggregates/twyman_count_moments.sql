@@ -2,12 +2,20 @@
 {%- set conditions = {'rows_during': 'not is_before', 'rows_before': 'is_before'} -%}
 {%- for slot in twyman.slots(plan) -%}
     {%- do conditions.update({
-        'below_' ~ slot: 'not is_before and value <= threshold_' ~ slot,
-        'below_before_' ~ slot: 'is_before and value <= threshold_' ~ slot,
+        'below_' ~ slot: 'value_during <= threshold_' ~ slot,
+        'below_before_' ~ slot: 'value_before <= threshold_' ~ slot,
     }) -%}
 {%- endfor -%}
 
 with
+
+series_values as (
+    select
+        *,
+        case when not is_before then value end as value_during,
+        case when is_before then value end as value_before
+    from {{ ref('twyman_series_values') }}
+),
 
 counts as (
     select
@@ -17,7 +25,7 @@ counts as (
         series_values.arm_key,
         series_values.series_key,
         series_values.user_key
-    from {{ ref('twyman_series_values') }} as series_values
+    from series_values
     inner join {{ ref('twyman_thresholds') }} as thresholds
         on series_values.histogram_key = thresholds.histogram_key
         and series_values.series_key = thresholds.series_key

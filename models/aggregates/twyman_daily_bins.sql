@@ -10,6 +10,7 @@ select
     end as day_number,
     count(*) as row_count,
     min(value) as lowest,
-    max(value) as highest
+    max(value) as highest,
+    sum(value) as total
 from {{ ref('twyman_series_values') }}
 group by 1, 2, 3, 4

@@ -1,10 +1,26 @@
+{%- set splits = ref('twyman_bin_splits') -%}
+
+select
+    histogram_key,
+    series_key,
+    bin,
+    0 as piece,
+    row_count,
+    lowest,
+    highest,
+    total
+from {{ splits }}
+where pieces is null
+
+union all
+
 select
     series_values.histogram_key,
     series_values.series_key,
     series_values.bin,
     -- A bin's ends stand alone, so that a tie at a floor or a ceiling shows as one.
     cast(case
-        when splits.pieces = 0 or series_values.value = splits.lowest then -1
+        when series_values.value = splits.lowest then -1
         when series_values.value = splits.highest then 20000
         else floor(
             (series_values.value - splits.lowest) / (splits.highest - splits.lowest) * splits.pieces
@@ -15,8 +31,9 @@ select
     max(series_values.value) as highest,
     sum(series_values.value) as total
 from {{ ref('twyman_series_values') }} as series_values
-inner join {{ ref('twyman_bin_splits') }} as splits
+inner join {{ splits }} as splits
     on series_values.histogram_key = splits.histogram_key
     and series_values.series_key = splits.series_key
     and series_values.bin = splits.bin
+where splits.pieces is not null and {{ twyman.may_be_split('series_values.log_size', splits) }}
 group by 1, 2, 3, 4

@@ -25,20 +25,32 @@ from {{ exposures }} as exposures
 {% endif -%}
 {#- One pass over each table gives all of its metrics, for every experiment and period. #}
 {% for table_key, totals in by_table -%}
+    {%- set periods = [] -%}
+    {%- for total in totals -%}
+        {%- set period = twyman.in_period(total.period, total.window, plan) -%}
+        {%- do periods.append(period) if period not in periods -%}
+    {%- endfor %}
     left join (
         select
             {% for total in totals -%}
-                sum(case
-                    when {{ twyman.in_period(total.period, total.window, plan) }}
-                        then {{ total.measure }}
-                end) as {{ total.name }},
+                {%- set period = twyman.in_period(total.period, total.window, plan) -%}
+                sum({{ total.measure }} * in_period_{{ periods.index(period) }}) as {{ total.name }},
             {% endfor -%}
-            exposed.analysis_key,
-            exposed.user_key
-        from {{ measured }} as measured
-        inner join {{ exposures }} as exposed on measured.user_key = exposed.user_key
-        where measured.table_key = {{ table_key }} and {{ twyman.near_exposure(totals, plan) }}
-        group by exposed.analysis_key, exposed.user_key
+            analysis_key,
+            user_key
+        from (
+            select
+                {% for period in periods -%}
+                    case when {{ period }} then {{ twyman.double(1) }} end
+                        as in_period_{{ loop.index0 }},
+                {% endfor -%}
+                exposed.analysis_key,
+                measured.*
+            from {{ measured }} as measured
+            inner join {{ exposures }} as exposed on measured.user_key = exposed.user_key
+            where measured.table_key = {{ table_key }} and {{ twyman.near_exposure(totals, plan) }}
+        ) as placed
+        group by analysis_key, user_key
     ) as totals_{{ table_key }}
         on exposures.analysis_key = totals_{{ table_key }}.analysis_key
         and exposures.user_key = totals_{{ table_key }}.user_key

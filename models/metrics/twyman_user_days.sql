@@ -40,7 +40,6 @@ counted as (
         where
             measured.table_key = {{ table_key }}
             and coalesce({{ twyman.listed(totals | map(attribute='measure')) }} null) is not null
-            and since_us >= exposed_us
             and {{ twyman.near_exposure(totals, plan) }}
     {% endfor %}
 )

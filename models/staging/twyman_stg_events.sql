@@ -12,10 +12,9 @@
         from {{ ref('twyman_source_events') }}
         where _reason is null
     ) as events
-    where not exists (
-        select 1 from {{ repeated }} as repeated
-        where repeated._hash = events._hash
-    )
+    left join (select distinct _hash as repeated_hash from {{ repeated }}) as hashes
+        on events._hash = hashes.repeated_hash
+    where hashes.repeated_hash is null
 
     union all
 

@@ -1,5 +1,6 @@
 """Gathers the commands, and gives each kind of failure its exit status."""
 
+import gc
 import sys
 
 import typer
@@ -21,6 +22,8 @@ for command in (init.init, run.run, analyze.analyze, plan.plan, report.report, s
 
 
 def main() -> None:
+    # Loading dbt and Great Expectations makes millions of objects that all stay alive.
+    gc.set_threshold(200_000, 20, 100)
     try:
         app()
     except (InputError, RunFailed, OSError) as error:

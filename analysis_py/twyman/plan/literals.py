@@ -8,10 +8,11 @@ from twyman.plan.clock import DAY, MINUTE, SECOND, from_micros
 from twyman.plan.model import Analysis, Series
 from twyman.warehouse.dialect import Dialect
 
-# Histogram bins narrow toward each level: to (its standard error / fineness) at the level, and
-# (the distance from it / grading) elsewhere. A metric's level needs more than the curve's.
-METRIC_MESH = (40, 20)
-CURVE_MESH = (5, 5)
+# Histogram bins narrow toward each level: to (its standard error / fineness) at the level, and to
+# (the distance from it / grading) elsewhere, up to `reach` standard errors away. These errors are
+# of independent rows. A metric's level needs more than the curve's.
+METRIC_MESH = (40, 20, 12)
+CURVE_MESH = (5, 5, 3)
 
 
 def constants(definitions: Definitions, as_of_us: int, dialect: Dialect) -> dict[str, Any]:
@@ -72,7 +73,7 @@ def literal_tables(
         ),
         "levels": dialect.values(
             {"series_key": "int", "slot": "int", "quantile_level": "number"}
-            | {"fineness": "int", "grading": "int"},
+            | {"fineness": "int", "grading": "int", "reach": "int"},
             [
                 (s.key, slot, level, *(METRIC_MESH if level in s.metric_levels else CURVE_MESH))
                 for s in series

@@ -6,8 +6,9 @@ from twyman.plan.model import Series, Term
 from twyman.plan.registry import Registry, moment_terms
 from twyman.plan.shapes import Shape
 
-# Each level costs two counts per row, so rows get a sparser curve than users do.
+# Each level costs a count per row, so rows get a sparser curve than users do.
 ROW_CURVE = [0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99]
+_SHARED_BY_CURVE = [0.25, 0.75]  # pre-period counts that serve the levels near them
 USER_CURVE = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99]
 
 
@@ -18,8 +19,9 @@ def count_variables(series: Series, level: float) -> list[str]:
     because heavy users dominate the variance.
     """
     slot = series.levels.index(level) + 1
-    steps = [slot] if series.rows else [series.levels.index(p) + 1 for p in USER_CURVE]
-    features = [f"below_before_{step}" for step in steps]
+    nearest = min([*series.metric_levels, *_SHARED_BY_CURVE], key=lambda p: abs(p - level))
+    steps = [nearest] if series.rows else USER_CURVE
+    features = [f"below_before_{series.levels.index(step) + 1}" for step in steps]
     features = [*features, "rows_before", "had_rows"] if series.rows else ["had_rows", *features]
     return [f"below_{slot}", "rows_during", *features]
 

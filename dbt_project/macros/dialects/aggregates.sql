@@ -17,6 +17,10 @@
 
 {% macro default__count_if(condition) %}count(case when {{ condition }} then 1 end){% endmacro %}
 
+{% macro duckdb__count_if(condition) -%}
+    cast(coalesce(count_if({{ condition }}), 0) as bigint)
+{%- endmacro %}
+
 {% macro array_of(expressions) -%}
     {{ adapter.dispatch('array_of', 'twyman')(expressions) }}
 {%- endmacro %}
