@@ -89,7 +89,8 @@ def other_shapes(root: Path) -> Iterator[str]:
         "--out",
         root / "analyzed",
     ]
-    yield f"analyze, 5 million rows: {timed('twyman', 'analyze', shapes.users_file(root / 'users.csv'), *arguments)}"
+    analyzed = timed("twyman", "analyze", shapes.users_file(root / "users.csv"), *arguments)
+    yield f"analyze, 5 million rows: {analyzed}"
 
 
 def spilling(root: Path) -> Iterator[str]:

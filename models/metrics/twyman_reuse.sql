@@ -20,7 +20,7 @@ stored as (
             signature,
             is_final,
             commitments,
-            verdicts,
+            conclusions,
             as_of,
             run_id,
             coalesce(computed_in_run, run_id) as computed_in_run
@@ -64,7 +64,7 @@ select
     experiments.is_expired,
     coalesce(candidates.signature, experiments.signature) as signature,
     candidates.computed_in_run,
-    candidates.verdicts,
+    candidates.conclusions,
     first_commitments.commitments as first_commitments
 from experiments
 left join candidates

@@ -147,10 +147,3 @@ def test_a_guardrail_judged_on_its_bounds_passes_despite_a_shift(shown, tmp_path
     markdown = (tmp_path / "report" / "experiments" / "one.md").read_text(encoding="utf-8")
     assert line(markdown, "| latency | b").endswith("| Pass |")
     assert line(markdown, "| latency | guardrail").endswith("| Untrusted |")
-
-
-def test_a_failing_rollout_leads_over_a_won_test(shown):
-    stage = {"stage": "full", "stage_number": 5, "status": "running", "is_current": True}
-    tables = Tables().experiment("one", "ship", "It won.")
-    text = shown(tables.add("rollouts", **stage, decision="roll_back", evidence="Slow."))
-    assert "ROLL BACK: Full rollout: Slow. The comparison alone says ship: It won." in text

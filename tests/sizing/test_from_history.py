@@ -17,7 +17,7 @@ WEIGHTS = {"spend": [1, 1], "click_rate": [2, 1, 1], "load_p75": [7, 3]}
 
 
 def visits(rng, users, lift=lambda user, day: 1):
-    """Users differ in how often they come, what they spend, how they click and how fast they load."""
+    """Users differ in their visits, spend, clicks and speed."""
     user = np.repeat(np.arange(users), rng.poisson(DAYS * rng.gamma(1.5, 0.15, users)))
     day = rng.uniform(0, DAYS, len(user))
     first = np.full(users, np.inf)

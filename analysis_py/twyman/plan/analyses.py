@@ -48,8 +48,8 @@ def _stages(experiment: Experiment, as_of_us: int) -> Iterator[tuple[Stage, Expe
     """Stages have different splits, so each is an experiment of its own."""
     stages = experiment.stages
     if stages and stages.canary:
-        guardrails_alone = {"primary": None, "mde": None, "planned_users": None, "metrics": []}
-        changes = dict(stages.canary) | guardrails_alone | {"segments": [], "stages": None}
+        cleared = dict.fromkeys(["primary", "mde", "planned_users", "stages"])
+        changes = dict(stages.canary) | cleared | {"metrics": [], "segments": []}
         yield "canary", experiment.model_copy(update=changes)
     if experiment.has_ab:
         yield "ab", experiment

@@ -15,7 +15,7 @@ _USER_IDS = ("user_id", "anonymous_id")
 
 def plan_evaluations(definitions: Definitions, scope: Scope) -> list[dict[str, Any]]:
     """For each gate, how a row says that control's or treatment's version passed."""
-    evaluations = []
+    evaluations: list[dict[str, Any]] = []
     for name, experiment in definitions.experiments.items():
         for stage in ("offline", "shadow"):
             if gate := getattr(experiment.stages, stage, None):
@@ -29,10 +29,13 @@ def plan_evaluations(definitions: Definitions, scope: Scope) -> list[dict[str, A
                     else _shadow(gate, place, scope)
                 )
                 evaluations.append(
-                    {"experiment_id": scope.dialect.text(name), "stage": stage}
-                    | {"relation": scope.relation(gate.source)}
-                    | {"case_id": _text(gate.source, "case_id", place, scope)}
-                    | rules
+                    {
+                        "experiment_id": scope.dialect.text(name),
+                        "stage": stage,
+                        "relation": scope.relation(gate.source),
+                        "case_id": _text(gate.source, "case_id", place, scope),
+                        **rules,
+                    }
                 )
     return evaluations
 

@@ -28,10 +28,10 @@ def list_sizings(
             raise InputError(f"{place}: unknown metric '{metric}'. {did_you_mean(metric, known)}")
 
     upcoming = {
-        analysis.experiment_id: Sizing(metric=metric, mde=mde, weights=analysis.weights)
+        analysis.experiment_id: Sizing(metric=primary, mde=mde, weights=analysis.weights)
         for analysis in analyses
         if analysis.starts_us >= as_of_us and analysis.weights and not analysis.experiment.trigger
-        if (metric := analysis.experiment.primary) and (mde := analysis.experiment.mde) and mde < 1
+        if (primary := analysis.experiment.primary) and (mde := analysis.experiment.mde) and mde < 1
     }
     return upcoming | definitions.plans
 

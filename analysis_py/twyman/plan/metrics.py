@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from twyman.definitions.metric import Average, FollowedBy, Funnel, Metric, Quantile, Ratio
 from twyman.plan.amounts import Amount, Amounts
-from twyman.plan.model import Estimand, MetricPlan
+from twyman.plan.model import Estimand, MetricPlan, Period
 from twyman.plan.registry import Registry
 from twyman.plan.series import SeriesPlanner
 from twyman.plan.shapes import Shape
@@ -114,9 +114,10 @@ class MetricPlanner:
             return
         observed = f"late_ends_us <= least(ends_us, {self.as_of_us})"
         plan.novelty_population = self.registry.population(observed)
+        halves: tuple[Period, ...] = ("early", "late")
         plan.early_and_late = [
             self.registry.variable(amount.value(period))
-            for period in ("early", "late")
+            for period in halves
             for amount in shape.amounts
         ]
         self.registry.need_moments(plan.novelty_population, plan.early_and_late)

@@ -66,7 +66,7 @@ def add_reuse(plan: Plan, dialect: Dialect) -> None:
             inputs,
         ),
         "no_history": dialect.values(
-            dict.fromkeys(["experiment_id", "signature", "commitments", "verdicts"], "text")
+            dict.fromkeys(["experiment_id", "signature", "commitments", "conclusions"], "text")
             | dict.fromkeys(["run_id", "computed_in_run"], "integer")
             | {"is_final": "boolean", "as_of": "time"},
             [],

@@ -7,8 +7,8 @@ from pathlib import Path
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.errors import InputError
 from twyman.plan.clock import from_micros
-from twyman.plan.mentions import mentions
 from twyman.plan.keyed_sources import as_cases, graded_rows, sampled_columns
+from twyman.plan.mentions import mentions
 from twyman.plan.model import StagedTable
 from twyman.sources import Kind, StagedSource, resolve_sources, stage_source
 from twyman.warehouse.base import Warehouse

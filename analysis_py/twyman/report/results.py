@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from duckdb import DuckDBPyConnection
 
-from twyman.report.wording import DECISIONS, label
+from twyman.report.wording import DECISIONS
 
 Row = Any  # a named tuple with the columns of its table
 Key = TypeVar("Key")
@@ -49,19 +49,6 @@ class Experiment:
     days_since_exposure: list[Row]
     quantiles: list[Row]
     rollouts: list[Row]
-
-    def __post_init__(self) -> None:
-        """A stage's rollback leads, so that nobody reads "Ship" above a failing rollout."""
-        stage, called = self.stage, {row.decision for row in self.decisions}
-        if stage and stage.decision == "roll_back" and "roll_back" not in called:
-            why = f"{label(stage.stage)}: {stage.evidence} The comparison alone says"
-            self.decisions = [
-                row._replace(
-                    decision="roll_back",
-                    reason=f"{why} {label(row.decision).lower()}: {row.reason}",
-                )
-                for row in self.decisions
-            ]
 
     @property
     def name(self) -> str:

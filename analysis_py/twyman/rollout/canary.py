@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from twyman.analysis.evidence import Evidence
 from twyman.checks.rows import CheckRow
-from twyman.checks.trust import EXPERIMENT_WIDE
-from twyman.decisions.rows import GuardrailRow
+from twyman.checks.trust import EXPERIMENT_WIDE, Trust
+from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.rollout.verdict import Decision, Status, Verdict
 from twyman.stats.effect import two_sided_p_value
 from twyman.stats.errors import NotEstimable
@@ -78,6 +78,21 @@ def judge_canary(
     if not evidence.is_complete:
         return verdict("hold", f"No guardrail has failed, but the time is not up. {doubts}")
     return verdict("advance", f"The time is up and no guardrail failed. {doubts}")
+
+
+def canary_decision(
+    evidence: Evidence, checks: Sequence[CheckRow], verdict: Verdict
+) -> DecisionRow:
+    """The experiment's decision while the canary is the latest stage with users."""
+    name, decision = evidence.analysis.experiment_id, "keep_running"
+    if verdict.decision == "roll_back":
+        decision = "roll_back"
+    elif not Trust(checks).in_experiment:
+        decision = "untrustworthy"
+    elif verdict.decision == "advance" and not evidence.plan.definitions.experiments[name].has_ab:
+        decision = "inconclusive"  # safe to go on, but no benefit was measured
+    reason = f"In the canary stage: {verdict.evidence}"
+    return DecisionRow(name, evidence.analysis.variants[1], decision, reason)
 
 
 def _not_excluded(row: GuardrailRow) -> str:

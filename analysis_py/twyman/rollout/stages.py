@@ -1,7 +1,7 @@
 """The rows of `experiment_rollouts`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import ClassVar
 
@@ -84,9 +84,9 @@ def rollout_rows(
         for a in plan.analyses
         if a.experiment_id == experiment_id and a.is_comparison
     }
-    verdicts = {
-        "offline": stages.offline and judge_offline(stages.offline, offline, alpha),
-        "shadow": stages.shadow and judge_shadow(stages.shadow, shadow, alpha),
+    verdicts: dict[str, Verdict | None] = {
+        "offline": judge_offline(stages.offline, offline, alpha) if stages.offline else None,
+        "shadow": judge_shadow(stages.shadow, shadow, alpha) if stages.shadow else None,
         "canary": compared.get("canary"),
         "ab": compared.get("ab") or Verdict("skipped", "advance", f"Skipped: {stages.skip_ab}"),
     }
@@ -94,8 +94,10 @@ def rollout_rows(
         verdicts["ab"] = ab._replace(evidence=f"{ab.evidence} Offline, {score_change(offline)}.")
     if stages.full:
         spans["full"] = from_micros(full_rollout_starts_us(experiment)), None
-        waiting = Verdict("upcoming", "hold", "The full rollout has not started.", 0)
-        verdicts["full"] = judge_full(stages.full, full) if full else waiting
+        verdicts["full"] = Verdict("upcoming", "hold", "The full rollout has not started.", 0)
+        # After a rollback, the active users are on some other version.
+        if full and not any(v and v.decision == "roll_back" for v in verdicts.values()):
+            verdicts["full"] = judge_full(stages.full, full)
     rows = [
         RolloutRow(experiment_id, number, stage, *spans.get(stage, (None, None)), *verdict)
         for number, (stage, verdict) in enumerate(verdicts.items(), 1)
@@ -103,6 +105,15 @@ def rollout_rows(
     ]
     _mark_current(rows)
     return rows
+
+
+def overruled(decision: DecisionRow, stages: Sequence[RolloutRow]) -> DecisionRow:
+    """No one should read `ship` while another stage says to roll back."""
+    for row in stages:
+        if row.is_current and row.decision == "roll_back" and row.stage != "ab":
+            reason = f"In the {row.stage} stage: {row.evidence}"
+            return replace(decision, decision="roll_back", reason=reason)
+    return decision
 
 
 def _mark_current(rows: Sequence[RolloutRow]) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
 from twyman.analysis.curves import quantile_rows
 from twyman.analysis.daily import daily_rows
 from twyman.analysis.evidence import Evidence
@@ -15,7 +17,7 @@ from twyman.checks.trust import Trust
 from twyman.decisions.decide import decide
 from twyman.decisions.guardrails import judge_guardrails
 from twyman.decisions.rows import DecisionRow, GuardrailRow
-from twyman.rollout.canary import judge_canary, with_tail_tests
+from twyman.rollout.canary import canary_decision, judge_canary, with_tail_tests
 from twyman.rollout.stages import judge_ab
 from twyman.rollout.verdict import Verdict
 
@@ -29,20 +31,20 @@ class _Judged(NamedTuple):
     verdict: Verdict
 
 
+class Conclusions(BaseModel):
+    """What the comparisons alone say. Other stages can overrule it on any later day."""
+
+    decisions: list[DecisionRow]
+    verdicts: dict[str, Verdict]
+
+
 def experiment_rows(
     stages: Sequence[Evidence], checks: Mapping[int, list[CheckRow]]
-) -> tuple[list[Any], dict[str, Verdict]]:
-    """The rows of the latest stage that has users, and each stage's verdict. Stages never pool."""
+) -> tuple[list[Any], Conclusions]:
+    """The rows of the latest stage that has users. Stages never pool."""
     judged = [_judge(evidence, checks[evidence.analysis.key]) for evidence in stages]
-    first = judged[0]
-    shown = next(
-        (stage for stage in reversed(judged) if any(stage.evidence.everyone.users())), first
-    )
-    decisions = shown.decisions
-    if first.evidence.analysis.stage == "canary" and (
-        shown is first or first.verdict.decision == "roll_back"
-    ):
-        decisions = [_canary_decision(first)]
+    first, with_users = judged[0], [j for j in judged if any(j.evidence.everyone.users())]
+    shown = with_users[-1] if with_users else first
     earlier_ratios = [
         replace(check, message=f"In the canary: {check.message}")
         for check in first.checks
@@ -54,12 +56,12 @@ def experiment_rows(
         *shown.checks,
         *earlier_ratios,
         *shown.guardrails,
-        *decisions,
         *daily_rows(shown.evidence),
         *tenure_rows(shown.evidence),
         *quantile_rows(shown.evidence),
     ]
-    return rows, {stage.evidence.analysis.stage: stage.verdict for stage in judged}
+    verdicts: dict[str, Verdict] = {j.evidence.analysis.stage: j.verdict for j in judged}
+    return rows, Conclusions(decisions=shown.decisions, verdicts=verdicts)
 
 
 def _judge(evidence: Evidence, checks: list[CheckRow]) -> _Judged:
@@ -67,24 +69,9 @@ def _judge(evidence: Evidence, checks: list[CheckRow]) -> _Judged:
     guardrails = judge_guardrails(evidence, checks)
     if evidence.analysis.stage == "canary":
         guardrails = with_tail_tests(evidence, guardrails)
-        return _Judged(
-            evidence, checks, results, guardrails, [], judge_canary(evidence, checks, guardrails)
-        )
-    decisions = decide(evidence, results, checks, guardrails)
-    verdict = judge_ab(evidence, decisions[0])
+        verdict = judge_canary(evidence, checks, guardrails)
+        decisions = [canary_decision(evidence, checks, verdict)]
+    else:
+        decisions = decide(evidence, results, checks, guardrails)
+        verdict = judge_ab(evidence, decisions[0])
     return _Judged(evidence, checks, results, guardrails, decisions, verdict)
-
-
-def _canary_decision(canary: _Judged) -> DecisionRow:
-    analysis, verdict = canary.evidence.analysis, canary.verdict
-    whole = canary.evidence.plan.definitions.experiments[analysis.experiment_id]
-    decision = "keep_running"
-    if verdict.decision == "roll_back":
-        decision = "roll_back"
-    elif not Trust(canary.checks).in_experiment:
-        decision = "untrustworthy"
-    elif verdict.decision == "advance" and not whole.has_ab:
-        decision = "inconclusive"  # safe to go on, but no benefit was measured
-    return DecisionRow(
-        analysis.experiment_id, analysis.variants[1], decision, f"In the canary: {verdict.evidence}"
-    )

@@ -1,6 +1,5 @@
 """The step behind `twyman_findings`: from aggregates to the rows of every result table."""
 
-import json
 from typing import Any
 
 import pyarrow as pa
@@ -16,10 +15,9 @@ from twyman.checks.battery import run_checks
 from twyman.checks.inputs import input_checks
 from twyman.checks.rows import CheckRow
 from twyman.decisions.rows import DecisionRow, GuardrailRow
-from twyman.rollout.stages import RolloutRow, rollout_rows
-from twyman.rollout.verdict import Verdict
+from twyman.rollout.stages import RolloutRow, overruled, rollout_rows
 from twyman.sizing.from_history import PlanRow, plan_rows
-from twyman.steps.experiments import experiment_rows
+from twyman.steps.experiments import Conclusions, experiment_rows
 from twyman.steps.planning import read_plan
 from twyman.steps.records import ExperimentRecord, InputRow, RunRow, experiment_records, run_row
 from twyman.steps.stacking import stack
@@ -45,14 +43,14 @@ def findings_step(read: Read) -> pa.Table:
     for stored in reuse:
         name = stored["experiment_id"]
         if name in reused:
-            verdicts = {stage: Verdict(*v) for stage, v in json.loads(stored["verdicts"]).items()}
+            concluded = Conclusions.model_validate_json(stored["conclusions"])
         else:
-            rows, verdicts = experiment_rows(
-                [e for e in compared if e.analysis.experiment_id == name], checks
-            )
+            own = [evidence for evidence in compared if evidence.analysis.experiment_id == name]
+            rows, concluded = experiment_rows(own, checks)
             reusable += rows
-        current += experiment_records(plan, stored, verdicts)
-        current += rollout_rows(plan, name, verdicts, watched.get(name), aggregates)
+        stages = rollout_rows(plan, name, concluded.verdicts, watched.get(name), aggregates)
+        current += [*stages, *(overruled(row, stages) for row in concluded.decisions)]
+        current += experiment_records(plan, stored, concluded.model_dump_json())
 
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
     current += plan_rows(plan, [e for e in everything if e.analysis.stage == "history"])

@@ -11,7 +11,6 @@ from twyman.checks.rows import CheckRow
 from twyman.plan.clock import SECOND, from_micros, to_micros
 from twyman.plan.model import Plan
 from twyman.plan.reuse import HISTORY_FORMAT, commitments
-from twyman.rollout.verdict import Verdict
 
 
 @dataclass
@@ -53,7 +52,7 @@ class ExperimentRecord:
     signature: str
     is_final: bool
     commitments: str | None
-    verdicts: str
+    conclusions: str
     as_of: datetime
     is_demo: bool
 
@@ -78,7 +77,7 @@ def run_row(plan: Plan, inputs: list[InputRow], reuse: list[dict[str, Any]]) -> 
 
 
 def experiment_records(
-    plan: Plan, reuse: Mapping[str, Any], verdicts: Mapping[str, Verdict]
+    plan: Plan, reuse: Mapping[str, Any], conclusions: str
 ) -> Iterator[ExperimentRecord | CheckRow]:
     name = reuse["experiment_id"]
     analysis = [a for a in plan.analyses if a.experiment_id == name and a.is_comparison][-1]
@@ -91,7 +90,7 @@ def experiment_records(
         reuse["signature"],
         reuse["is_final"],
         committed,
-        json.dumps(verdicts),
+        conclusions,
         from_micros(plan.as_of_us),
         plan.sql.constants["is_demo"],
     )
