@@ -112,7 +112,8 @@ def main() -> None:
     arguments = parser.parse_args()
     studies = {
         "Simulated shop, false positives": simulated_traffic,
-        "Tied values, coverage": tied_values,
+        # Intervals of tied values are slow to compute, so these get fewer experiments.
+        "Tied values, coverage": lambda folder, count: tied_values(folder, count * 2 // 5),
     }
     if file := arguments.wikimedia:
         studies["Wikimedia, false positives"] = lambda *given: wikimedia(*given, file)

@@ -19,6 +19,7 @@ def users():
             "ticket": rng.choice(10**9, USERS, replace=False),
             "Test Group": rng.choice(["no", "yes", "NA", ""], USERS, p=[0.3, 0.6, 0.05, 0.05]),
             "Spend (€)": np.where(rng.random(USERS) < 0.1, np.nan, rng.exponential(9, USERS)),
+            "created_at": 1_773_000_000 + rng.integers(99, size=USERS),
             "paid": rng.random(USERS) < 0.4,
             "sessions": rng.poisson(3, USERS),
             "country": rng.choice(["DE", "FR"], USERS),
@@ -41,7 +42,9 @@ def draft(users, tmp_path):
 def test_numbers_and_booleans_are_metrics_but_ids_are_not(draft):
     drafted = draft()
     assert list(drafted.document["metrics"]) == ["Spend (€)", "paid", "sessions"]
-    assert any(note.startswith("Skipped as ids: Row, accountId, ticket.") for note in drafted.notes)
+    assert any(
+        "ids or times: Row, accountId, ticket, created_at." in note for note in drafted.notes
+    )
     assert drafted.document["experiments"]["export"] == {"control": "no", "variants": ["no", "yes"]}
 
 

@@ -59,6 +59,7 @@ METRICS = [  # what is written, the key at fault, and part of the advice
     ("type: ratio, numerator: inverse, denominator: m", ".numerator", "not a total per user"),
     ("type: funnel, steps: [a]", ".steps", "at least 2"),
     ("type: funnel, steps: [a, {nam: b}]", ".steps.1.nam", "Did you mean 'name'?"),
+    ("type: funnel, steps: [{name: a, where: x}, {name: b, where: x}]", "", "would pass both"),
     ("type: retention, after_hours: 48, window_hours: 24", "", "must exceed"),
 ]
 EXPERIMENTS = [

@@ -144,7 +144,7 @@ def test_what_happens_after_assignment_changes_no_covariate(run):
     ]
     features = sorted({name for estimand in estimands for name in estimand["features"]})
     outcomes = sorted({name for estimand in estimands for name in estimand["outcomes"]})
-    users = project.query("from twyman_user_variables join twyman_users using (user_key)")
+    users = project.rows("twyman_user_variables").merge(project.rows("twyman_users"))
     users.index = users.user_id.str.removesuffix("-twin")
     pair, twin = (users[users.analysis_key == keys[name]].sort_index() for name in ("pair", "twin"))
     assert len(features) > 50

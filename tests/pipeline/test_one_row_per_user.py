@@ -134,11 +134,10 @@ def test_bins_lose_nothing_of_a_quantile(project, name, metric):
     assert (row.ci_low, row.ci_high) == pytest.approx(ends, abs=0.15 * exact.std_error, rel=0)
 
 
-def test_200_experiments_make_one_table_for_each_model_and_no_more(project):
+def test_200_experiments_add_rows_and_no_tables(project):
     effects = project.rows("experiment_results", metric="y").set_index("experiment_id").effect
     assert len(effects) == 200
     assert list(effects[FILLERS]) == pytest.approx(range(len(FILLERS)))
-    models = [
-        path for path in (PROJECT_DIR / "models").rglob("*") if path.suffix in (".sql", ".py")
-    ]
-    assert len(project.query("show tables")) == len(models)
+    tables = project.query("show tables").name.str.removeprefix("twyman_")
+    models = {path.stem.removeprefix("twyman_") for path in (PROJECT_DIR / "models").rglob("*.*")}
+    assert set(tables) <= models

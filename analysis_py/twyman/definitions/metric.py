@@ -1,6 +1,7 @@
 """The metric types."""
 
 import re
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -126,6 +127,8 @@ class Funnel(RowMetric):
     def require_distinct_steps(self) -> Self:
         if len({step.name for step in self.steps}) < len(self.steps):
             raise ValueError("each step needs a name of its own")
+        if any(one.where and one.where == other.where for one, other in pairwise(self.steps)):
+            raise ValueError("two steps in a row are alike, so a single event would pass both")
         return self
 
 

@@ -131,7 +131,7 @@ def _metrics(
         columns = [c for c in file.columns if c not in taken and file.type_of(c) in _MEASURED]
         ids = file.id_like(column for column in columns if file.type_of(column) == "number")
         if ids:
-            notes.append(f"Skipped as ids: {', '.join(ids)}. --metric takes one anyway.")
+            notes.append(f"Skipped as ids or times: {', '.join(ids)}. --metric takes one anyway.")
         columns = [column for column in columns if column not in ids]
         if others := [c for c in file.columns if c not in {*taken, *ids, *columns}]:
             notes.append(f"Skipped as neither numbers nor booleans: {', '.join(others)}.")

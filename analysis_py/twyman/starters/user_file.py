@@ -15,7 +15,7 @@ from twyman.sources.spelling import SAMPLE_ROWS
 from twyman.warehouse.base import QueryError, Warehouse
 
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid|guid|key)\d*$|^(user|index|unnamed: \d+)$)"
+    r"(?i:(^|[\W_])(id|uid|uuid|guid|key|at|timestamp)\d*$|^(user|index|unnamed: \d+)$)"
     r"|(?i:(user|client|customer|visitor|player|account|device|session)id$)|[a-z]I[dD]$"
 )
 # Whole numbers that never repeat in this many rows are no measurement.
@@ -57,14 +57,15 @@ class UserFile:
             f"where _problem is null and variant <> 'NA' limit {MAX_VARIANTS + 1}"
         )
         if len(experiments := sorted(set(found["experiment"]) - {None})) > 1:
+            one, other = experiments[:2]
             raise InputError(
-                f"The file holds several experiments, such as '{experiments[0]}' and "
-                f"'{experiments[1]}'. Pick one: --read \"where=experiment_id = '{experiments[0]}'\"."
+                f"The file holds several experiments, such as '{one}' and '{other}'. "
+                f"Pick one: --read \"where=experiment_id = '{one}'\"."
             )
         return sorted(set(found["variant"]))
 
     def id_like(self, columns: Iterable[str]) -> list[str]:
-        """Those of these numeric columns that name or number the rows."""
+        """Those of these numeric columns that name, number or date the rows."""
         return [column for column in columns if _ID_NAME.search(column) or self._is_serial(column)]
 
     def _is_serial(self, column: str) -> bool:
