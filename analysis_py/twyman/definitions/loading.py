@@ -30,7 +30,9 @@ class _TextLoader(yaml.CSafeLoader):
 
 
 for _tag in ("bool", "int", "float", "timestamp"):
-    _TextLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", _TextLoader.construct_scalar)
+    _TextLoader.add_constructor(  # type: ignore[type-var]  # the stubs leave out the C loaders
+        f"tag:yaml.org,2002:{_tag}", _TextLoader.construct_scalar
+    )
 
 
 def read_yaml(text: str | bytes, origin: str) -> Any:

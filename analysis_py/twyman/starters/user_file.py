@@ -31,7 +31,7 @@ class UserFile:
     @cached_property
     def _plain(self) -> StagedSource:
         # With any format given, an ambiguous date in a column that nobody needs stops nothing.
-        any_format = {"date_format": self.source.date_format or "%Y-%m-%d", "columns": {}}
+        any_format = {"date_format": self.source.date_format or "%Y-%m-%d"}
         return self._stage(self.source.model_copy(update=any_format), "plain")
 
     @property
