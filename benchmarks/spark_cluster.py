@@ -97,11 +97,21 @@ def main(folder: Path, users: int = 185_000) -> None:
         RunOptions(folder / "twyman.yml", folder / "duckdb", str(workload.as_of))
     )
 
+    events = pq.read_metadata(folder / "events.parquet").num_rows
+    executors = executor_work(next((folder / "log").glob("app-*")))
+    work = sum(executors.values(), Counter[str]())
+    # Each run reads the whole history again, so a day's traffic counts once for each day kept.
+    scale = 1e9 * workload.days / events
     figures = {
-        "events": pq.read_metadata(folder / "events.parquet").num_rows,
+        "events": events,
         "wall_seconds": round(seconds),
         "load_average": os.getloadavg()[1],
-        "executors": executor_work(next((folder / "log").glob("app-*"))),
+        "executors": executors,
+        "one_run_at_a_billion_events_a_day": {
+            "core_hours": work["cpu_seconds"] * scale / 3600,
+            "terabytes_shuffled": work["bytes_shuffled"] * scale / 1e12,
+            "terabytes_written": work["bytes_written"] * scale / 1e12,
+        },
         "bytes_python_read": CountingWarehouse.bytes_read.total(),
         "of_which": dict(CountingWarehouse.bytes_read.most_common()),
         "result_rows": len(found["experiment_results"]),
