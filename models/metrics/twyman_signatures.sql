@@ -5,8 +5,22 @@
 
 with
 
+experiments as (
+    {{ plan.literal_tables.experiments }}
+),
+
 related as (
-    {{ plan.literal_tables.overlaps }}
+    select
+        ours.experiment_id,
+        analyses.analysis_key,
+        theirs.label,
+        ours.experiment_id = theirs.experiment_id as is_own
+    from experiments as ours
+    inner join experiments as theirs
+        on ours.starts_us < theirs.ends_us and ours.ends_us > theirs.starts_us
+    inner join ({{ plan.literal_tables.analyses }}) as analyses
+        on theirs.experiment_id = analyses.experiment_id and analyses.experiment_key is not null
+    where ours.is_final
 ),
 
 inputs as (
@@ -24,7 +38,7 @@ spans as (
             select max(volume.first_day) from {{ fingerprints }} as volume
             where volume.kind = 'volume'
         ) as is_fresh
-    from ({{ plan.literal_tables.experiments }}) as experiments
+    from experiments
     inner join related on experiments.experiment_id = related.experiment_id and related.is_own
     left join {{ fingerprints }} as fingerprints
         on fingerprints.kind = 'enrolments' and related.analysis_key = fingerprints.owner_key

@@ -32,33 +32,28 @@ def add_reuse(plan: Plan, dialect: Dialect) -> None:
         if analysis.is_comparison:
             stages.setdefault(analysis.experiment_id, []).append(analysis)
     suites = _suites(plan)
-    experiments, inputs, neighbours = [], [], []
+    experiments, inputs = [], []
     for name, own in stages.items():
-        overlapping = [a for a in plan.analyses if a.is_comparison and _overlap(a, own)]
         read = _inputs(plan, own)
-        settles_us = own[-1].ends_us + max(_overrun_us(plan.definitions, a) for a in own)
+        starts_us, ends_us = own[0].starts_us, own[-1].ends_us
+        settles_us = ends_us + max(_overrun_us(plan.definitions, a) for a in own)
         is_final = own[-1].is_timed and settles_us <= plan.as_of_us
         signature = digest(
-            code_signature(), suites, sorted(read.values()), *_definitions(plan, own, overlapping)
+            code_signature(), suites, sorted(read.values()), *_definitions(plan, own)
         )
+        as_neighbour = digest(name, [(a.variants, a.starts_us, a.ends_us) for a in own])
+        is_expired = is_final and _is_expired(plan, own[0])
         experiments.append(
-            (
-                name,
-                signature,
-                settles_us,
-                is_final,
-                is_final and _is_expired(plan, own[0]),
-                own[-1].ends_us,
-            )
+            (is_final, is_expired, name, signature, as_neighbour, starts_us, ends_us, settles_us)
         )
         inputs += [(name, *slot, label) for slot, label in read.items()]
-        neighbours += [(name, a.key, a.experiment_id, a in own) for a in overlapping]
     plan.sql.constants["history_format"] = HISTORY_FORMAT
-    plan.sql.constants["has_final_experiments"] = any(row[3] for row in experiments)
+    plan.sql.constants["has_final_experiments"] = any(is_final for is_final, *_ in experiments)
     plan.sql.literal_tables |= {
         "experiments": dialect.values(
-            {"experiment_id": "text", "definitions_signature": "text", "settles_us": "integer"}
-            | {"is_final": "boolean", "is_expired": "boolean", "ends_us": "integer"},
+            dict.fromkeys(["is_final", "is_expired"], "boolean")
+            | dict.fromkeys(["experiment_id", "definitions_signature", "label"], "text")
+            | dict.fromkeys(["starts_us", "ends_us", "settles_us"], "integer"),
             experiments,
         ),
         "experiment_inputs": dialect.values(
@@ -71,10 +66,6 @@ def add_reuse(plan: Plan, dialect: Dialect) -> None:
             | {"is_final": "boolean", "as_of": "time"},
             [],
         ),
-        "overlaps": dialect.values(
-            {"experiment_id": "text", "analysis_key": "int", "label": "text", "is_own": "boolean"},
-            neighbours,
-        ),
     }
 
 
@@ -85,10 +76,6 @@ def _is_expired(plan: Plan, analysis: Analysis) -> bool:
         return False
     reaches_us = analysis.starts_us - settings.pre_period_days * DAY
     return reaches_us < plan.as_of_us - settings.retention_days * DAY
-
-
-def _overlap(analysis: Analysis, own: list[Analysis]) -> bool:
-    return analysis.starts_us < own[-1].ends_us and analysis.ends_us > own[0].starts_us
 
 
 def _overrun_us(definitions: Definitions, analysis: Analysis) -> int:
@@ -105,11 +92,10 @@ def _suites(plan: Plan) -> list[bytes]:
     return [path.read_bytes() for path in paths if path.is_file()]
 
 
-def _definitions(plan: Plan, own: list[Analysis], overlapping: list[Analysis]) -> Iterable[object]:
+def _definitions(plan: Plan, own: list[Analysis]) -> Iterable[object]:
     known = plan.definitions.known_metrics
     yield plan.definitions.settings.model_dump(exclude={"retention_days", "max_unreadable_share"})
     yield plan.definitions.experiments[own[0].experiment_id].model_dump(), list(plan.loss)
-    yield [(a.experiment_id, a.variants, a.starts_us, a.ends_us) for a in overlapping]
     names = [name for analysis in own for name in analysis.roles]
     names += [s.metric for s in own[-1].experiment.segments if hasattr(s, "metric")]
     for name in names:  # grows as it goes, by the metrics that others are built from

@@ -8,7 +8,8 @@ from twyman.warehouse.dialect import Dialect
 class Warehouse(Protocol):
     """What the Python stage needs of an engine."""
 
-    dialect: Dialect
+    @property
+    def dialect(self) -> Dialect: ...
 
     def read(self, sql: str) -> pa.Table:
         """Run a query. Raises QueryError."""
