@@ -15,8 +15,9 @@ demo: install
 	$(BIN)/dbt build
 	$(BIN)/twyman report --out .
 
+# Each test process has a core, so more threads for small matrices would only wait for each other.
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: install
 	$(BIN)/ruff check

@@ -78,6 +78,7 @@ class Amounts:
     def sum_and_count(self, place: str, metric: Average | Quantile | FollowedBy) -> list[Amount]:
         """The sum of the rows' values, and the number of rows that have one."""
         where = self.scope.condition(metric.of, metric.where, f"{place}.where")
+        table: RowTable | None
         if isinstance(metric, FollowedBy):
             table, where, value = self._followed(place, metric, where), "true", "is_followed"
         else:

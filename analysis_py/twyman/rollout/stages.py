@@ -15,6 +15,7 @@ from twyman.rollout.gates import judge_offline, judge_shadow, score_change
 from twyman.rollout.limits import judge_full
 from twyman.rollout.verdict import Decision, Status, Verdict
 
+_NO_SPAN = (None, None)
 _AB_DECISIONS: dict[str, Decision] = {
     "ship": "advance",
     "roll_back": "roll_back",
@@ -99,7 +100,7 @@ def rollout_rows(
         if full and not any(v and v.decision == "roll_back" for v in verdicts.values()):
             verdicts["full"] = judge_full(stages.full, full)
     rows = [
-        RolloutRow(experiment_id, number, stage, *spans.get(stage, (None, None)), *verdict)
+        RolloutRow(experiment_id, number, stage, *spans.get(stage, _NO_SPAN), **verdict._asdict())
         for number, (stage, verdict) in enumerate(verdicts.items(), 1)
         if verdict
     ]
