@@ -1,6 +1,7 @@
 """Gathers the commands, and gives each kind of failure its exit status."""
 
 import gc
+import os
 import sys
 
 import typer
@@ -24,6 +25,8 @@ for command in (init.init, run.run, analyze.analyze, plan.plan, report.report, s
 def main() -> None:
     # Loading dbt and Great Expectations makes millions of objects that all stay alive.
     gc.set_threshold(200_000, 20, 100)
+    # Our matrices are tiny, so on a busy machine more threads only wait for each other.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except (InputError, RunFailed, OSError) as error:
