@@ -7,8 +7,8 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-deps --requirement requirements.lock
-	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/pip install -qq --no-deps --requirement requirements.lock
+	$(BIN)/pip install -qq --no-deps --editable .
 	touch $@
 
 demo: install
