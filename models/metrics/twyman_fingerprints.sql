@@ -38,6 +38,10 @@ users as (
     ),
 {% endfor %}
 
+visits as (
+    {{ twyman.visits() }}
+),
+
 enrolments as (
     select
         enrolments.analysis_key,
@@ -74,7 +78,7 @@ select
     {{ twyman.whole('ended_us', day_us) }},
     {{ twyman.whole('started_us', day_us) }},
     {{ twyman.fingerprint(['user_hash', 'started_us', 'ended_us', 'events']) }}
-from ({{ twyman.visits() }}) as visits
+from visits
 inner join users on visits.user_key = users.user_key
 group by 4, 5
 

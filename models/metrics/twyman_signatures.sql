@@ -54,15 +54,38 @@ wanted as (
         '' as column_name,
         label
     from related
+
     union all
-    select experiment_id, 'measure', table_key, column_name, label from inputs
+
+    select
+        experiment_id,
+        'measure',
+        table_key,
+        column_name,
+        label
+    from inputs
+
     union all
-    select inputs.experiment_id, 'attribute', related.analysis_key, inputs.column_name, inputs.label
+
+    select
+        inputs.experiment_id,
+        'attribute',
+        related.analysis_key,
+        inputs.column_name,
+        inputs.label
     from inputs
     inner join related on inputs.experiment_id = related.experiment_id and related.is_own
     where inputs.table_key = 0
+
     union all
-    select experiment_id, 'volume', 0, '', '' from spans
+
+    select
+        experiment_id,
+        'volume',
+        0,
+        '',
+        ''
+    from spans
 )
 
 select

@@ -12,9 +12,9 @@
         from {{ ref('twyman_source_events') }}
         where _reason is null
     ) as events
-    left join (select distinct _hash as repeated_hash from {{ repeated }}) as hashes
-        on events._hash = hashes.repeated_hash
-    where hashes.repeated_hash is null
+    left join (select distinct _hash as repeated_hash from {{ repeated }}) as candidates
+        on events._hash = candidates.repeated_hash
+    where candidates.repeated_hash is null
 
     union all
 

@@ -3,9 +3,9 @@
     {%- set relations = twyman.activity_relations() -%}
     select false as is_fact, user_key, started_us, ended_us, events from {{ relations.sessions }}
     union all
-    select true, users.user_key, facts._occurred_us, facts._occurred_us, 1
+    select true, known.user_key, facts._occurred_us as started_us, facts._occurred_us as ended_us, 1
     from {{ relations.facts }} as facts
-    inner join {{ relations.users }} as users on facts.user_id = users.user_id
+    inner join {{ relations.users }} as known on facts.user_id = known.user_id
     where facts._reason is null
 {%- endmacro %}
 

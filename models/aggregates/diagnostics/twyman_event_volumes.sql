@@ -1,6 +1,4 @@
 {%- set plan = twyman.plan() -%}
-{%- set sessions = ref('twyman_session_totals') -%}
-{%- set facts = ref('twyman_stg_facts') -%}
 
 with
 
@@ -14,25 +12,7 @@ analyses as (
 ),
 
 visits as (
-    select
-        false as is_fact,
-        user_key,
-        started_us,
-        ended_us,
-        events
-    from {{ sessions }}
-
-    union all
-
-    select
-        true,
-        users.user_key,
-        facts._occurred_us,
-        facts._occurred_us,
-        1
-    from {{ facts }} as facts
-    inner join {{ ref('twyman_users') }} as users on facts.user_id = users.user_id
-    where facts._reason is null
+    {{ twyman.visits() }}
 ),
 
 assigned as (

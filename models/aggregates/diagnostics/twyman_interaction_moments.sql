@@ -100,7 +100,8 @@ ranked as (
         variants.experiment_id as neighbour,
         variants.variant as neighbour_variant,
         dense_rank() over (
-            partition by shared.analysis_key order by shared.shared_users desc, shared.neighbour_key
+            partition by shared.analysis_key
+            order by shared.shared_users desc, shared.neighbour_key asc
         ) as neighbour_rank
     from shared
     inner join analyses as ours on shared.analysis_key = ours.analysis_key
