@@ -1,11 +1,13 @@
 """Loads Great Expectations suites from files, and runs them on lists of dataclass rows."""
 
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple, cast
 
 import pandas as pd
 import yaml
@@ -96,11 +98,18 @@ def _failure(result: Any) -> Failure:
 
 @cache
 def _library() -> Any:
-    with warnings.catch_warnings():
-        # It imports every engine that it finds installed, and some warn about their own needs.
-        warnings.simplefilter("ignore")
-        import great_expectations
-
+    # It imports every engine that it finds installed. Some warn about their own needs, and Spark
+    # Connect exits if the main module has no file, as under `python -c`.
+    connect = "pyspark.sql.connect"
+    hidden = {} if connect in sys.modules else {connect: cast(ModuleType, None)}
+    sys.modules.update(hidden)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            import great_expectations
+    finally:
+        for name in hidden:
+            del sys.modules[name]
     return great_expectations
 
 
