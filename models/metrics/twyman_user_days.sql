@@ -1,6 +1,11 @@
 {%- set plan = twyman.plan() -%}
 {%- set daily = plan.daily -%}
-{%- set users = ref('twyman_user_totals') -%}
+{%- set users -%}
+    (
+        select * from {{ ref('twyman_user_totals') }}
+        where analysis_key in ({{ twyman.listed(daily.analysis_keys) }} 0)
+    )
+{%- endset -%}
 {%- set measured = ref('twyman_measured_rows') -%}
 
 with
@@ -17,17 +22,15 @@ counted as (
         variant_key,
         exposed_us,
         exposed_us as counted_us
-    from {{ users }}
+    from {{ users }} as users
 
     {% for table_key, totals in daily.totals | groupby('table_key') -%}
         union all
 
         select
             {% for total in daily.totals -%}
-                case
-                    when {{ twyman.in_period('during', total.window, plan) if total in totals else 'false' }}
-                        then {{ total.measure }}
-                end,
+                {%- set counts = total in totals and twyman.in_period('during', total.window, plan) -%}
+                case when {{ counts or 'false' }} then {{ total.measure }} end,
             {% endfor -%}
             {{ twyman.listed(daily.attributes) }}
             users.analysis_key,

@@ -90,7 +90,7 @@ def compile_plan(
         series=series.series,
         series_features=list(series.features),
         series_terms=list(series.terms),
-        daily=plan_daily([metrics[name] for name in metrics if name in watched], series),
+        daily=plan_daily(analyses, metrics, series),
         evaluations=plan_evaluations(definitions, scope),
         samples=plan_samples(definitions, analyses, scope),
         user_metrics=_user_metrics(metrics, scope),

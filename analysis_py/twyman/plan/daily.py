@@ -1,13 +1,16 @@
 """Picks what the primary metrics and guardrails need in order to be drawn day by day."""
 
 from twyman.plan.mentions import words
-from twyman.plan.model import Daily, MetricPlan, Term
+from twyman.plan.model import Analysis, Daily, MetricPlan, Term
 from twyman.plan.registry import moment_terms
 from twyman.plan.series import SeriesPlanner
 
 
-def plan_daily(watched: list[MetricPlan], planner: SeriesPlanner) -> Daily:
-    registry = planner.registry
+def plan_daily(
+    analyses: list[Analysis], metrics: dict[str, MetricPlan], planner: SeriesPlanner
+) -> Daily:
+    registry, drawn = planner.registry, [a for a in analyses if a.is_timed and a.watched]
+    watched = [metrics[name] for name in dict.fromkeys(n for a in drawn for n in a.watched)]
     terms = [Term(None, ())]
     user_series = {}
     for metric in watched:
@@ -24,6 +27,7 @@ def plan_daily(watched: list[MetricPlan], planner: SeriesPlanner) -> Daily:
     inputs = set().union(*map(words, variables.values()))
     populations = {metric.population for metric in watched}
     return Daily(
+        analysis_keys=[analysis.key for analysis in drawn],
         totals=[total for total in registry.totals.values() if total.name in inputs],
         attributes=[name for name in registry.attributes if name in inputs],
         variables=variables,

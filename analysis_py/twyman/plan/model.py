@@ -166,6 +166,7 @@ class StagedTable(BaseModel):
 class Daily(BaseModel):
     """The part of the plan that is evaluated again for each day."""
 
+    analysis_keys: list[int]
     totals: list[Total]
     attributes: list[str]
     variables: dict[str, str]
