@@ -35,8 +35,7 @@ near_levels as (
             rows_through - row_count - quantile_level * all_rows
         ) as distance
     from placed
-    left join ({{ plan.literal_tables.levels }}) as levels
-        on placed.series_key = levels.series_key and placed.histogram_key > 0
+    left join ({{ plan.literal_tables.levels }}) as levels on placed.series_key = levels.series_key
 ),
 
 -- Only rows near a quantile need detail: a piece may hold more the farther off it lies.
