@@ -15,8 +15,8 @@
 {# Why a timed row cannot be used, or null. #}
 {% macro reason_to_set_aside(plan) -%}
     case
-        when _problem is not null then _problem
         when occurred_at >= {{ plan.constants.as_of }} then 'after_as_of'
+        when _problem is not null then _problem
         when _user_id is null then 'unattributed'
     end
 {%- endmacro %}

@@ -51,8 +51,8 @@ select
     _assigned_us,
     _problem_detail,
     case
-        when _problem is not null then _problem
         when _assigned_us >= {{ plan.constants.as_of_us }} then 'after_as_of'
+        when _problem is not null then _problem
         when user_id is null then 'unattributed'
         when _experiment_key is null then 'unknown_experiment'
         when _variant_key is not null then null

@@ -158,9 +158,11 @@ def of_user(tables, name, user):
 
 
 def of_experiment(tables, experiment_id):
+    """Without the input contract's rows, which describe whole sources."""
+    checks = tables["experiment_checks"].query("check_name != 'input_contract'")
     return {
         name: table[table.experiment_id == experiment_id].reset_index(drop=True)
-        for name, table in tables.items()
+        for name, table in (tables | {"experiment_checks": checks}).items()
         if name in ("experiment_results", "experiment_checks", "experiment_daily")
     }
 

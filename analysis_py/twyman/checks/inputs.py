@@ -75,10 +75,13 @@ def _source_rows(plan: Plan, counts: list[dict[str, Any]]) -> list[InputRow]:
         by_source.setdefault(count["source_name"], []).append(count)
     rows = []
     for name, outcomes in sorted(by_source.items()):
-        read = sum(count["row_count"] for count in outcomes)
+        # Rows after `as_of` are invisible, so they dilute no share.
+        read = sum(c["row_count"] for c in outcomes if c["outcome"] != "after_as_of") or 1
         unreadable = sum(c["row_count"] for c in outcomes if c["outcome"] in _UNREADABLE)
         rows += [
-            InputRow(**count, share=count["row_count"] / read, unreadable_share=unreadable / read)
+            InputRow(
+                **count, share=min(count["row_count"] / read, 1), unreadable_share=unreadable / read
+            )
             for count in outcomes
             if count["row_count"]
         ] or [InputRow(name, "empty", 0, 0.0, 0.0, None)]
