@@ -10,7 +10,8 @@
     {%- endset -%}
     {%- do pending.extend(run_query(query).columns[0].values()) -%}
 {%- endif -%}
+{%- set exposures -%}
+    (select * from {{ ref('twyman_exposures') }} where analysis_key in ({{ pending | join(', ') }}))
+{%- endset -%}
 
--- As literals, which every engine pushes down into the view's joins.
-select * from {{ ref('twyman_all_user_totals') }}
-where analysis_key in ({{ pending | join(', ') }})
+{{ twyman.user_totals(exposures, plan) }}
