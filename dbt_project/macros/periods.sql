@@ -26,3 +26,8 @@
     {%- endif %}
     and coalesce(until_us, since_us) < ends_us + {{ (windows + [0]) | max }}
 {%- endmacro %}
+
+{# Days are UTC, counted from 1970. #}
+{% macro day_of(time_us, plan) -%}
+    cast({{ twyman.whole(time_us, plan.constants.day_us) }} as int)
+{%- endmacro %}

@@ -75,13 +75,13 @@ unit_tests:
       - input: ref('twyman_events')
         format: csv
         rows: |
-          user_key,event_number,occurred_us,is_page_view,is_click,is_purchase,page_key,page_viewed_us
-          1,1,0,true,false,false,7,0
-          1,2,10,true,false,false,8,10
-          1,3,20,false,true,false,7,10
-          1,4,30,false,true,false,,10
-          1,5,40,false,true,false,9,10
-          1,6,1800000040,false,true,false,,10
+          user_key,event_number,occurred_us,event_name,is_page_view,page_key,page_viewed_us
+          1,1,0,page_view,true,7,0
+          1,2,10,page_view,true,8,10
+          1,3,20,click,false,7,10
+          1,4,30,click,false,,10
+          1,5,40,click,false,9,10
+          1,6,1800000040,click,false,,10
       - input: ref('twyman_session_totals')
         format: csv
         rows: |

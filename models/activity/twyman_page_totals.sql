@@ -27,7 +27,7 @@ totals as (
 select
     pages.user_key,
     pages.occurred_us,
-    {{ twyman.listed(['event_name', 'value', 'load_time_ms'] + plan.events.carried | list, 'pages.') }}
+    {{ twyman.listed(['value', 'load_time_ms'] + plan.events.carried | list, 'pages.') }}
     coalesce(totals.clicks, 0) as clicks,
     coalesce(totals.revenue, 0) as revenue,
     case when totals.has_late_actions then totals.prompt_clicks end as prompt_clicks,

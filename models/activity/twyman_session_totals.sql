@@ -1,5 +1,6 @@
 {{ twyman.by_user() }}
-{%- set constants = twyman.plan().constants %}
+{%- set plan = twyman.plan() -%}
+{%- set gap_us = plan.constants.session_gap_us %}
 
 with
 
@@ -11,40 +12,59 @@ stretches as (
         max(occurred_us) as ended_us,
         count(*) as events,
         {{ twyman.count_if('is_page_view') }} as page_views,
-        {{ twyman.count_if('is_click') }} as clicks,
-        {{ twyman.count_if('event_name = ' ~ constants.query_event) }} as queries,
-        sum(case when is_purchase then value end) as revenue,
+        {{ twyman.count_if(twyman.is_named('click', plan)) }} as clicks,
+        {{ twyman.count_if(twyman.is_named('query', plan)) }} as queries,
+        coalesce(sum(case when {{ twyman.is_named('purchase', plan) }} then value end), 0) as revenue,
         min(case when is_successful_click then occurred_us end) as succeeded_us
     from {{ ref('twyman_events') }}
     where {{ twyman.is_new_user() }}
-    group by user_key, {{ twyman.whole('occurred_us', constants.session_gap_us) }}
+    group by user_key, {{ twyman.whole('occurred_us', gap_us) }}
 ),
 
-with_gaps as (
+bounded as (
     select
         *,
-        started_us - lag(ended_us) over (partition by user_key order by started_us) as gap_us
+        coalesce(started_us - lag(ended_us) over in_time >= {{ gap_us }}, true) as opens,
+        coalesce(lead(started_us) over in_time - ended_us >= {{ gap_us }}, true) as closes
     from stretches
+    window in_time as (partition by user_key order by started_us)
 ),
 
-numbered as (
+-- Most stretches are whole sessions already. The rest are parts of one.
+parts as (
     select
         *,
-        count(case when gap_us >= {{ constants.session_gap_us }} then 1 end) over (
+        count(case when opens then 1 end) over (
             partition by user_key order by started_us rows unbounded preceding
         ) as session_number
-    from with_gaps
+    from bounded
+    where not (opens and closes)
 )
 
 select
     user_key,
-    min(started_us) as started_us,
-    max(ended_us) as ended_us,
-    cast(sum(events) as bigint) as events,
-    cast(sum(page_views) as bigint) as page_views,
-    cast(sum(clicks) as bigint) as clicks,
-    cast(sum(queries) as bigint) as queries,
-    coalesce(sum(revenue), 0) as revenue,
-    min(succeeded_us) - min(started_us) as success_after_us
-from numbered
+    started_us,
+    ended_us,
+    events,
+    page_views,
+    clicks,
+    queries,
+    revenue,
+    succeeded_us - started_us as success_after_us
+from bounded
+where opens and closes
+
+union all
+
+select
+    user_key,
+    min(started_us),
+    max(ended_us),
+    cast(sum(events) as bigint),
+    cast(sum(page_views) as bigint),
+    cast(sum(clicks) as bigint),
+    cast(sum(queries) as bigint),
+    sum(revenue),
+    min(succeeded_us) - min(started_us)
+from parts
 group by user_key, session_number

@@ -4,7 +4,7 @@ models:
     data_tests:
       - twyman.grain: {arguments: {columns: [analysis_key, variant_key, day_number]}}
   - name: twyman_centres
-    description: One row per analysis and variant, with each variable's mean and some extremes.
+    description: One row per analysis and variant, with variables' means and some extremes.
     data_tests:
       - twyman.grain: {arguments: {columns: [analysis_key, variant_key]}}
   - name: twyman_moments
@@ -15,8 +15,6 @@ models:
       - twyman.grain: {arguments: {columns: [analysis_key, variant_key, segment_key, segment_value]}}
   - name: twyman_series_members
     description: One row per arm, series and user.
-  - name: twyman_series_values
-    description: One row per arm, series and value, from the experiment or from its pre-period.
   - name: twyman_daily_bins
     description: One row per histogram, series, 1% bin and, for whole variants, day.
     data_tests:

@@ -1,7 +1,7 @@
 {%- set plan = twyman.plan() -%}
 
 select
-    {% for name, _ in plan.variables | items -%}
+    {% for name in plan.centred -%}
         coalesce(avg({{ name }}), 0) as {{ name }},
     {% endfor -%}
     {% for name in plan.extremes -%}

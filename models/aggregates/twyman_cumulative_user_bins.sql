@@ -10,7 +10,7 @@ user_values as (
         variant_key,
         day_number,
         next_day_number,
-        {{ twyman.double('null') }} as value
+        {{ twyman.double('null') }} as user_value
     from {{ running }}
     where false
 
@@ -34,10 +34,11 @@ select
     variant_key,
     day_number,
     next_day_number,
-    {{ twyman.bin_of('value', twyman.log_size('value')) }} as bin,
+    {{ twyman.bin_of('log_size') }} as bin,
     count(*) as row_count,
     min(value) as lowest,
     max(value) as highest
-from user_values
-where value is not null
+from (
+    select *, {{ twyman.sized('user_value') }} from user_values where user_value is not null
+) as sized
 group by 1, 2, 3, 4, 5, 6

@@ -30,10 +30,10 @@ select
     min(series_values.value) as lowest,
     max(series_values.value) as highest,
     sum(series_values.value) as total
-from {{ ref('twyman_series_values') }} as series_values
+from {{ twyman.series_values(twyman.plan(), wanted=twyman.may_be_split(splits)) }} as series_values
 inner join {{ splits }} as splits
     on series_values.histogram_key = splits.histogram_key
     and series_values.series_key = splits.series_key
     and series_values.bin = splits.bin
-where splits.pieces is not null and {{ twyman.may_be_split('series_values.log_size', splits) }}
+where splits.pieces is not null
 group by 1, 2, 3, 4

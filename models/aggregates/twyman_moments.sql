@@ -8,7 +8,7 @@ with
 centred as (
     select
         {% for name, _ in plan.variables | items -%}
-            users.{{ name }} - centres.{{ name }} as {{ name }},
+            users.{{ name }} {{ '- centres.' ~ name if name in plan.centred }} as {{ name }},
         {% endfor -%}
         {{ twyman.listed(plan.populations) }}
         {{ twyman.listed(plan.segments) }}
@@ -45,6 +45,7 @@ arms as (
 
 select
     *,
-    dense_rank() over (order by analysis_key, segment_key, segment_value) as cohort_key,
-    row_number() over (order by analysis_key, segment_key, segment_value, variant_key) as arm_key
+    cast(dense_rank() over (order by analysis_key, segment_key, segment_value) as int) as cohort_key,
+    cast(row_number() over (order by analysis_key, segment_key, segment_value, variant_key) as int)
+        as arm_key
 from arms

@@ -1,4 +1,4 @@
-{{ config(materialized='view') }}
+{{ config(materialized=twyman.shared_rows()) }}
 {%- set plan = twyman.plan() %}
 
 with

@@ -3,16 +3,18 @@
 {%- do twyman.activity_relations() -%}
 {%- set width = (plan.tables | map(attribute='measures') | map('length') | list + [1]) | max %}
 
+-- This sets the types. Through it, Postgres drops this view along with the last run's users, and so
+-- lets the activity tables change their columns.
 select
     0 as table_key,
     {% for slot in range(1, width + 1) -%}
         {{ twyman.double('null') }} as measure_{{ slot }},
     {% endfor -%}
     user_key,
-    occurred_us as since_us,
-    occurred_us as until_us,
-    occurred_us as settled_us
-from {{ ref('twyman_events') }}
+    user_key as since_us,
+    user_key as until_us,
+    user_key as settled_us
+from {{ ref('twyman_users') }}
 where false
 
 {% for table in plan.tables -%}

@@ -12,9 +12,16 @@
         from {{ ref('twyman_source_events') }}
         where _reason is null
     ) as events
-    left join (select distinct _hash as repeated_hash from {{ repeated }}) as candidates
+    left join (
+        select
+            _hash as repeated_hash,
+            count(*) as repeats
+        from {{ repeated }}
+        group by _hash
+    ) as candidates
         on events._hash = candidates.repeated_hash
-    where candidates.repeated_hash is null
+    -- Told `is null`, DuckDB would expect no rows, and build the next join's hash table from them all.
+    where coalesce(candidates.repeats, 1) = 1
 
     union all
 

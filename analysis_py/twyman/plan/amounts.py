@@ -79,17 +79,20 @@ class Amounts:
         """The sum of the rows' values, and the number of rows that have one."""
         where = self.scope.condition(metric.of, metric.where, f"{place}.where")
         table: RowTable | None
+        is_always_known = True
         if isinstance(metric, FollowedBy):
             table, where, value = self._followed(place, metric, where), "true", "is_followed"
         else:
             table = self._table(metric)
             value = self.scope.number(metric.of, metric.value or "", f"{place}.value")
+            is_always_known = self.scope.is_always_known(metric.of, metric.value or "")
         # Scaling each row lets the histograms of these values speak the metric's units.
         if metric.scale != 1:
             value = f"{value} * {self.registry.dialect.number(metric.scale)}"
+        counted = where if is_always_known else f"{where} and {value} is not null"
         return [
             self._amount(metric, table, where, value),
-            self._amount(metric, table, f"{where} and {value} is not null", "1"),
+            self._amount(metric, table, counted, "1"),
         ]
 
     def steps(self, place: str, metric: Funnel) -> list[Amount]:

@@ -6,6 +6,7 @@ from twyman.errors import InputError
 from twyman.plan.metrics import MetricPlanner
 from twyman.plan.registry import Registry, indicator
 from twyman.plan.scope import Scope
+from twyman.stats.features import STEP_LEVELS
 
 # A categorical covariate's commonest values each get a feature; the rest share one level.
 CATEGORY_LEVELS = 12
@@ -40,7 +41,7 @@ class AttributePlanner:
         number = self.dialect.cast(self.scope.number("assignments", name, place), "number")
         attribute = self.registry.attribute(number)
         if as_steps and family != "boolean":
-            return self.registry.steps(attribute)
+            return self.registry.steps(attribute, STEP_LEVELS)
         features = f"coalesce({attribute}, 0)", indicator(f"{attribute} is not null")
         return [self.registry.variable(sql) for sql in features]
 

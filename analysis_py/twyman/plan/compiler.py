@@ -85,6 +85,7 @@ def compile_plan(
         segments=registry.segments,
         populations=registry.populations,
         variables=registry.variables,
+        centred=registry.centred,
         extremes=list(registry.extremes),
         terms=list(registry.terms),
         series=series.series,

@@ -10,6 +10,7 @@ from twyman.plan.model import Estimand, MetricPlan, Period
 from twyman.plan.registry import Registry
 from twyman.plan.series import SeriesPlanner
 from twyman.plan.shapes import Shape
+from twyman.stats.features import STEP_LEVELS
 
 
 class MetricPlanner:
@@ -108,7 +109,7 @@ class MetricPlanner:
         ]
 
     def _add_diagnostics(self, plan: MetricPlan, shape: Shape) -> None:
-        plan.before_steps = self.registry.steps(shape.user_value("before"))
+        plan.before_steps = self.registry.steps(shape.user_value("before"), sorted(STEP_LEVELS))
         self.registry.need_sums(plan.population, plan.before_steps)
         if isinstance(plan.definition, Quantile) or plan.window.until_us:
             return

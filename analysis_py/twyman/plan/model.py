@@ -193,6 +193,7 @@ class PlanSql(BaseModel):
     segments: dict[str, str] = {}
     populations: dict[str, str] = {}
     variables: dict[str, str] = {}
+    centred: list[str] = []
     extremes: list[str] = []
     terms: list[Term] = []
     series: list[Series] = []

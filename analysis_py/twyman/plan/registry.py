@@ -1,13 +1,12 @@
 """Names each piece of SQL once, however many metrics and experiments need it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import combinations_with_replacement
 from typing import Any
 
 from twyman.plan.model import Cutoff, Period, RowTable, Term, Total, Window
 from twyman.warehouse.dialect import Dialect
-
-STEP_LEVELS = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98]
 
 
 def _named(names: dict[str, str], prefix: str, sql: str) -> str:
@@ -79,9 +78,9 @@ class Registry:
             self.cutoffs.append(known)
         return [f"{known.name}_{number}" for number in range(1, len(levels) + 1)]
 
-    def steps(self, sql: str) -> list[str]:
+    def steps(self, sql: str, levels: Sequence[float]) -> list[str]:
         """0/1 variables that place a value among its percentiles. The first says it exists."""
-        edges = self.percentiles(sql, STEP_LEVELS)
+        edges = self.percentiles(sql, list(levels))
         conditions = [f"({sql}) is not null", *(f"({sql}) > {edge}" for edge in edges)]
         return [self.variable(indicator(condition)) for condition in conditions]
 
@@ -100,6 +99,15 @@ class Registry:
         if extremes:
             self.extremes[name] = None
         return name
+
+    @property
+    def centred(self) -> list[str]:
+        """The variables that are summed less their mean. Sums of a 0/1 feature are exact anyway."""
+        return [
+            name
+            for name, sql in self.variables.items()
+            if name in self.extremes or not re.fullmatch(indicator(".*"), sql)
+        ]
 
     def need_moments(
         self, population: str | None, variables: Sequence[str], cubed: int = 0

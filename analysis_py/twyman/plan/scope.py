@@ -5,7 +5,7 @@ from typing import Any
 
 from twyman.errors import InputError, did_you_mean
 from twyman.plan.mentions import words
-from twyman.plan.staging import Staging
+from twyman.plan.staging import BUILT_COLUMNS, Staging
 from twyman.sources.context import brief
 from twyman.sources.engines import ENGINES, family
 from twyman.sources.schema import find_column
@@ -14,6 +14,7 @@ from twyman.warehouse.base import QueryError, Warehouse
 _NUMERIC = ("integer", "decimal", "float", "null")
 # Using one of these costs a join to users and sessions.
 _JOINED_COLUMNS = {"user_id", "session_id", "seconds_since_page_view"}
+_MAY_BE_NULL = {"seconds_since_page_view", "seconds_to_success"}
 
 
 class Scope:
@@ -70,6 +71,10 @@ class Scope:
             if kind in _NUMERIC and not zero_counts
             else f"{compiled} is not null"
         )
+
+    def is_always_known(self, table: str, sql: str) -> bool:
+        """Whether it is a column of ours that is never null, so that its count is the rows'."""
+        return sql in BUILT_COLUMNS.get(table, {}).keys() - _MAY_BE_NULL
 
     def _compile(self, tables: dict[str, str], sql: str, place: str) -> tuple[str, str]:
         columns = {alias: self.columns(table, place) for alias, table in tables.items()}

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from twyman.plan.model import Series, Term
 from twyman.plan.registry import Registry, moment_terms
 from twyman.plan.shapes import Shape
+from twyman.stats.features import STEP_LEVELS
 
 # Each level costs a count per row, so rows get a sparser curve than users do.
 ROW_CURVE = [0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99]
 _SHARED_BY_CURVE = [0.25, 0.75]  # pre-period counts that serve the levels near them
-USER_CURVE = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99]
+_USER_STEPS = [*STEP_LEVELS, 0.05, 0.99]
+USER_CURVE = sorted(_USER_STEPS)
 
 
 def count_variables(series: Series, level: float) -> list[str]:
@@ -20,7 +22,7 @@ def count_variables(series: Series, level: float) -> list[str]:
     """
     slot = series.levels.index(level) + 1
     nearest = min([*series.metric_levels, *_SHARED_BY_CURVE], key=lambda p: abs(p - level))
-    steps = [nearest] if series.rows else USER_CURVE
+    steps = [nearest] if series.rows else _USER_STEPS
     features = [f"below_before_{series.levels.index(step) + 1}" for step in steps]
     features = [*features, "rows_before", "had_rows"] if series.rows else ["had_rows", *features]
     return [f"below_{slot}", "rows_during", *features]

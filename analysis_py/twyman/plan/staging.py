@@ -29,7 +29,7 @@ _ALWAYS_CARRIED = ("user_id", "occurred_at", "event_name", "value", "load_time_m
 # Long ids are the dearest thing to copy, so these go no further unless a metric mentions them.
 _CARRIED_ON_REQUEST = ("anonymous_id", "event_id", "page_view_id", "received_at", "stream_id")
 _INTERNAL_COLUMNS = (
-    *("user_key", "page_key", "stream_key", "url_key", "event_number", "quick_returns"),
+    *("user_key", "page_key", "stream_key", "url_key", "event_number", "returns_soon"),
     *("occurred_us", "page_viewed_us", "since_us", "until_us", "settled_us"),
     *("prompt_clicks", "prompt_revenue"),
 )

@@ -6,9 +6,29 @@ from twyman.plan.model import RowTable, Window
 from twyman.plan.registry import Registry, indicator
 from twyman.plan.scope import Scope
 
+_NAMES_ITS_PAGE = "case when (is_click or is_purchase) and page_key is not null then 1 end"
+
 
 def plan_loss(settings: Settings, scope: Scope, registry: Registry) -> dict[str, list[str]]:
     """By kind of evidence, the variables (lost, at risk, lost any, had any at risk)."""
+    loss = {}
+    for evidence, measures in _evidence(settings, scope, registry).items():
+        totals = [
+            registry.total(registry.rows(table, measure, "during", Window())).name
+            for table, measure in measures
+        ]
+        counts = [registry.variable(f"coalesce({total}, 0)") for total in totals]
+        flags = [registry.variable(indicator(f"{total} > 0")) for total in totals]
+        registry.need_moments(None, counts)
+        registry.need_sums(None, flags)
+        loss[evidence] = counts + flags
+    return loss
+
+
+def _evidence(
+    settings: Settings, scope: Scope, registry: Registry
+) -> dict[str, list[tuple[RowTable, str]]]:
+    """Where each kind measures the events lost, and those at risk."""
     logged, text = scope.staging.events.columns, scope.dialect.text
     tables: dict[str, RowTable] = {}
     if "sequence_number" in logged:
@@ -23,18 +43,8 @@ def plan_loss(settings: Settings, scope: Scope, registry: Registry) -> dict[str,
             key=key,
             lateness_us=round(pair.lateness_minutes * MINUTE),
         )
-    if not tables and "page_view_id" in logged:
-        tables["events whose page view never arrived"] = registry.table("orphans")
-
-    loss = {}
-    for evidence, table in tables.items():
-        totals = [
-            registry.total(registry.rows(table, measure, "during", Window())).name
-            for measure in ("lost", "at_risk")
-        ]
-        counts = [registry.variable(f"coalesce({total}, 0)") for total in totals]
-        flags = [registry.variable(indicator(f"{total} > 0")) for total in totals]
-        registry.need_moments(None, counts)
-        registry.need_sums(None, flags)
-        loss[evidence] = counts + flags
-    return loss
+    if tables or "page_view_id" not in logged:
+        return {name: [(table, "lost"), (table, "at_risk")] for name, table in tables.items()}
+    observations = registry.table("plain", relation=scope.relation("observations"))
+    measures = [(registry.table("orphans"), "lost"), (observations, _NAMES_ITS_PAGE)]
+    return {"events whose page view never arrived": measures}

@@ -18,6 +18,12 @@
             {%- else %}
             {{ twyman.from_micros('activity.occurred_us') }} as occurred_at,
             {%- endif %}
+            {%- if name == 'page_views' %}
+            {{ plan.constants.page_view_event }} as event_name,
+            {%- endif %}
+            {%- for kind in ['click', 'purchase'] if name == 'observations' %}
+            coalesce({{ twyman.is_named(kind, plan) }}, false) as is_{{ kind }},
+            {%- endfor %}
             {%- if with_ids %}
             users.user_id,
             users.user_id || '@' || {{ twyman.text(

@@ -35,14 +35,14 @@
     where served_us + {{ spec.lateness_us }} < {{ plan.constants.as_of_us }}
 {%- endmacro %}
 
+{# Only the lost: those at risk are counted with the other observations, which spares a pass. #}
 {% macro orphans_rows(spec, plan) -%}
     select
         user_key,
         occurred_us as since_us,
         occurred_us as until_us,
         cast(null as bigint) as settled_us,
-        case when page_number is null then 1 else 0 end as lost,
-        1 as at_risk
+        1 as lost
     from {{ twyman.activity_relations().page_actions }}
-    where names_its_page
+    where page_number is null
 {%- endmacro %}

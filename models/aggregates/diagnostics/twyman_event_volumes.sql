@@ -28,7 +28,7 @@ assigned as (
 dated as (
     select
         *,
-        cast({{ twyman.whole('started_us', plan.constants.day_us) }} as int) as day_number
+        {{ twyman.day_of('started_us', plan) }} as day_number
     from visits
 )
 
