@@ -7,14 +7,16 @@ import numpy as np
 from scipy.special import expit
 
 from benchmarks.calibration.designs import Sample
+from twyman.plan.literals import CURVE_MESH, METRIC_MESH
+from twyman.plan.series import ROW_CURVE, USER_CURVE
 from twyman.stats.effect import Effect
 from twyman.stats.histogram import Histogram
 from twyman.stats.means import mean_effect
 from twyman.stats.moments import Moments
 from twyman.stats.quantiles import QuantileArm, quantile_arms, quantile_effect
 
-# The mesh of the models twyman_bin_splits and twyman_histograms.
-FINENESS, GRADING, MOST_PIECES = 40, 20, 16_384
+# As in the model twyman_bin_splits.
+MOST_PIECES = 16_384
 
 
 def estimator(sample: Sample, p: float | None, binned: bool = False) -> Callable[..., Effect]:
@@ -37,15 +39,16 @@ def estimator(sample: Sample, p: float | None, binned: bool = False) -> Callable
 def binned_arm(sample: Sample, is_member: np.ndarray, p: float) -> QuantileArm:
     """The aggregates as the warehouse supplies them."""
     values, owners = _rows_of(sample, is_member)
-    members, histogram = np.flatnonzero(is_member), warehouse_histogram(values, p)
+    curve = USER_CURVE if sample.owners is None else ROW_CURVE
+    members, histogram = np.flatnonzero(is_member), warehouse_histogram(values, p, curve)
     rows = np.bincount(owners, minlength=len(is_member))[members]
     below = np.bincount(owners, values <= histogram.threshold(p), len(is_member))[members]
     moments = Moments.from_arrays(below, rows, *(x[members] for x in sample.features))
     return QuantileArm(histogram, moments, np.count_nonzero(rows))
 
 
-def warehouse_histogram(values: np.ndarray, p: float) -> Histogram:
-    """Bins 1% wide, cut into finer pieces the nearer they are to the quantile, ends apart."""
+def warehouse_histogram(values: np.ndarray, p: float, curve: list[float]) -> Histogram:
+    """Bins 1% wide, cut into finer pieces the nearer they are to any level, ends apart."""
     ordered, n = np.sort(values), len(values)
     with np.errstate(divide="ignore"):
         sizes = np.floor(100 * np.log(np.abs(ordered)) + 0.5)
@@ -53,15 +56,21 @@ def warehouse_histogram(values: np.ndarray, p: float) -> Histogram:
     bins = _histogram(ordered, starts_bin)
 
     through = np.cumsum(bins.counts)
-    distance = np.maximum(p * n - through, through - bins.counts - p * n)
-    rows_per_piece = np.maximum(np.sqrt(p * (1 - p) * n) / FINENESS, distance / GRADING)
-    wanted = np.ceil(bins.counts / np.minimum(rows_per_piece, n / 100))
+    rows_per_piece = np.full(len(through), n / 100)
+    meshes = dict.fromkeys(curve, CURVE_MESH) | {p: METRIC_MESH}
+    for level, (fineness, grading, reach) in meshes.items():
+        error = np.sqrt(level * (1 - level) * n)
+        distance = np.maximum(level * n - through, through - bins.counts - level * n)
+        finer = np.maximum(error / fineness, distance / grading)
+        np.minimum(rows_per_piece, finer, out=rows_per_piece, where=distance < reach * error)
+    wanted = np.ceil(bins.counts / rows_per_piece)
     low, high, pieces = (
         np.repeat(column, bins.counts.astype(int))
         for column in (bins.minimums, bins.maximums, np.minimum(wanted, MOST_PIECES) + 0.5**0.5)
     )
     piece = np.floor((ordered - low) / np.where(high > low, high - low, 1) * pieces)
     piece[ordered == high], piece[ordered == low] = np.inf, -1
+    piece[np.repeat(wanted == 1, bins.counts.astype(int))] = 0
     return _histogram(ordered, starts_bin | (piece[1:] != piece[:-1]))
 
 

@@ -35,7 +35,15 @@ def test_a_design_effect_multiplies_the_size_and_the_weeks_round_up():
 
 
 @pytest.mark.parametrize(
-    "arguments", ["--baseline 12 --target 10", "--baseline 0.1 --target 0.1", "--mde 0.1", ""]
+    "arguments",
+    [
+        "--baseline 12 --target 10",
+        "--baseline 0.1 --target 0.1",
+        "--baseline 0.1 --target 0.2 --alpha 0",
+        "--baseline 0.1 --target 0.2 --power 0",
+        "--mde 0.1",
+        "",
+    ],
 )
 def test_what_cannot_be_planned_is_an_input_error(arguments):
     with pytest.raises(InputError):

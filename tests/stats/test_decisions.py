@@ -6,7 +6,7 @@ from scipy import stats
 
 from twyman.stats.bayes import Prior, posterior
 from twyman.stats.effect import Interval
-from twyman.stats.guardrails import guardrail_verdict, interval_verdict
+from twyman.stats.guardrails import interval_verdict
 from twyman.stats.multiplicity import benjamini_hochberg, holm
 from twyman.stats.sequential import sequential_p_value, sequential_z
 from twyman.stats.wald import wald_effect
@@ -54,18 +54,6 @@ def test_corrections_keep_the_order_given(rng):
 def test_harm_follows_better(interval, if_lower_is_better, if_higher_is_better):
     assert interval_verdict(Interval(*interval), 0.05, "lower") == if_lower_is_better
     assert interval_verdict(Interval(*interval), 0.05, "higher") == if_higher_is_better
-
-
-def test_a_margin_is_relative_or_absolute():
-    slower = effect(1000, 1020, 2)
-
-    assert guardrail_verdict(slower, 0.05, "lower", z=2) == "pass"
-    assert guardrail_verdict(slower, 10, "lower", z=2, relative=False) == "fail"
-
-
-def test_with_control_at_zero_any_significant_harm_fails():
-    assert guardrail_verdict(effect(0, 0.003, 0.001), 0.5, "lower", z=2) == "fail"
-    assert guardrail_verdict(effect(0, 0.001, 0.001), 0.5, "lower", z=2) == "inconclusive"
 
 
 @pytest.mark.parametrize(("better", "sign"), [("higher", 1), ("lower", -1)])

@@ -81,6 +81,24 @@ def test_divergence_is_standard_normal_when_nothing_changes(rng):
     assert np.std(scores) == pytest.approx(1, abs=0.1)
 
 
+def test_divergence_matches_a_leave_one_user_out_jackknife(rng):
+    def arm():
+        pages = rng.poisson(rng.lognormal(1, 0.5, 4000))
+        hits = rng.binomial(pages, rng.beta(2, 8, 4000))
+        return np.array([hits, pages, hits / np.maximum(pages, 1), pages > 0])
+
+    def gap(totals):
+        return np.log(totals[0] / totals[1]) - np.log(totals[2] / totals[3])
+
+    control, variant = arm(), arm()
+    variance = sum(3999 * gap(a.sum(axis=1, keepdims=True) - a).var() for a in (control, variant))
+
+    found = contrasts.divergence(Moments.from_arrays(*control), Moments.from_arrays(*variant))
+
+    z = (gap(variant.sum(axis=1)) - gap(control.sum(axis=1))) / np.sqrt(variance)
+    assert found.statistic == pytest.approx(z, rel=0.005)
+
+
 def test_divergence_has_nothing_to_test_with_one_row_a_user(rng):
     has_row = rng.random((2, 500)) < 0.5
     arms = [Moments.from_arrays(*[has * rng.random(500), has] * 2) for has in has_row]

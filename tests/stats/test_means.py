@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from twyman.stats.adjustment import joint_delta
 from twyman.stats.errors import NotEstimable
 from twyman.stats.means import mean_effect, variance_per_user
 from twyman.stats.moments import Moments
@@ -63,7 +62,7 @@ def test_adjustment_is_a_regression_per_arm_read_at_the_mean_of_all_arms(rng):
     design = np.column_stack([np.ones(3000), stats.zscore(x, axis=1).T])
     fits = [np.linalg.lstsq(design[group == g], y[group == g])[0][0] for g in range(3)]
 
-    effect = mean_effect([arm(y[group == g], *x[:, group == g]) for g in range(3)], 1, 2)
+    effect = mean_effect([arm(y[group == g], *x[:, group == g]) for g in (1, 2, 0)])
 
     assert effect.effect == pytest.approx(fits[2] - fits[1])
     assert effect.control_value == pytest.approx(y[group == 1].mean())
@@ -167,14 +166,3 @@ def test_both_intervals_touch_zero_at_the_p_value_however_skewed(rng, scale):
 
     for interval in (effect.interval(effect.p_value), effect.lift_interval(effect.p_value)):
         assert min(map(abs, interval)) == pytest.approx(0, abs=1e-6)
-
-
-def test_the_joint_delta_method_matches_a_gradient_by_hand(rng):
-    control, variant = 5 + rng.normal(size=(2, 2, 400))
-    gradient = control.mean(axis=1)[::-1]
-    variance = (gradient @ np.cov(control) @ gradient + variant[0].var(ddof=1)) / 400
-
-    estimate = joint_delta(lambda a, b: a[0] * a[1] - b[0], [arm(*control), arm(*variant)])
-
-    assert estimate.value == pytest.approx(gradient.prod() - variant[0].mean())
-    assert estimate.std_error**2 == pytest.approx(variance)

@@ -56,7 +56,7 @@ def is_one_row_per_user(estimand: Estimand, cohort: Cohort) -> bool:
     return all(most <= 1 for _, most in cohort.extremes(estimand.outcomes[1]))
 
 
-def estimator(
+def _estimator(
     plan: Plan, analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
 ) -> tuple[Callable[..., Effect], list[int]]:
     """A function of `treated` and `adjust`, and the users who contribute in each arm."""
@@ -80,22 +80,28 @@ def estimator(
 def compare(
     plan: Plan, analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
 ) -> list[Comparison]:
-    estimate, users = estimator(plan, analysis, metric, estimand, cohort)
-    uncapped = estimand.uncapped and estimator(plan, analysis, metric, estimand.uncapped, cohort)[0]
+    estimate, users = _estimator(plan, analysis, metric, estimand, cohort)
+    uncapped = (
+        estimand.uncapped and _estimator(plan, analysis, metric, estimand.uncapped, cohort)[0]
+    )
     role = analysis.roles[metric.name] if estimand.metric == metric.name else "secondary"
-    return [
-        Comparison(
-            metric,
-            estimand,
-            cohort,
-            key,
-            variant,
-            role,
-            (users[0], users[key]),
-            adjusted=attempt(partial(estimate, treated=key)),
-            plain=attempt(partial(estimate, treated=key, adjust=False)),
-            uncapped=attempt(partial(uncapped, treated=key)) if uncapped else None,
+    comparisons = []
+    for key, variant in enumerate(analysis.variants[1:], 1):
+        adjusted = plain = attempt(partial(estimate, treated=key))
+        if isinstance(adjusted, NotEstimable) or adjusted.kept_features:
+            plain = attempt(partial(estimate, treated=key, adjust=False))
+        comparisons.append(
+            Comparison(
+                metric,
+                estimand,
+                cohort,
+                key,
+                variant,
+                role,
+                (users[0], users[key]),
+                adjusted,
+                plain,
+                uncapped=attempt(partial(uncapped, treated=key)) if uncapped else None,
+            )
         )
-        for key, variant in enumerate(analysis.variants)
-        if key
-    ]
+    return comparisons

@@ -66,6 +66,16 @@ class Evidence:
         """The deciding overall comparison, by metric and variant."""
         return {(c.metric.name, c.variant): c for c in self.comparisons if c.is_headline}
 
+    def assigned_users(self, column: str = "users") -> int:
+        """A total of `twyman_enrolment_counts`, which also has those who never triggered."""
+        counts = self.aggregates.group("enrolment_counts", analysis_key=self.analysis.key)
+        return int(counts[column].sum()) if counts else 0
+
+    def active_users(self, cohort: Cohort, variable: str, population: str | None) -> list[int]:
+        """In each arm, the users for whom the variable is not zero."""
+        flag = self.plan.sql.diagnostics["nonzero"][variable]
+        return [round(total) for total in cohort.totals(flag, population)]
+
     def sequential_z(self, alpha: float | None = None) -> float:
         return sequential_z(self.progress, alpha or self.settings.alpha)
 

@@ -8,7 +8,8 @@ from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.analysis.significance import corrected_p_values
 from twyman.stats.bayes import Prior, posterior
-from twyman.stats.effect import Effect, critical_z
+from twyman.stats.effect import Effect
+from twyman.stats.power import detectable_effect
 
 
 @dataclass
@@ -115,13 +116,11 @@ def _add_inference(row: ResultRow, evidence: Evidence, effect: Effect) -> None:
     row.sequential_low, row.sequential_high = effect.interval(z=z)
     row.sequential_lift_low, row.sequential_lift_high = effect.lift_interval(z=z) or (None, None)
     row.sequential_p_value = evidence.sequential_p_value(effect)
-    row.features_used, row.features_dropped = (
-        len(effect.kept_features),
-        len(effect.dropped_features),
-    )
+    row.features_used = len(effect.kept_features)
+    row.features_dropped = len(effect.dropped_features)
     if effect.control_value:
-        power_z = critical_z(2 * (1 - evidence.settings.power))
-        row.mde = (critical_z(alpha) + power_z) * effect.std_error / abs(effect.control_value)
+        detectable = detectable_effect(effect.std_error, alpha, evidence.settings.power)
+        row.mde = detectable / abs(effect.control_value)
 
 
 def _add_bayes(row: ResultRow, evidence: Evidence, comparison: Comparison, effect: Effect) -> None:
@@ -135,14 +134,9 @@ def _add_bayes(row: ResultRow, evidence: Evidence, comparison: Comparison, effec
 def _add_dilution(row: ResultRow, evidence: Evidence, comparison: Comparison) -> None:
     """Users who never trigger feel nothing, so a per-user effect shrinks by their share."""
     is_mean_of_users = len(comparison.estimand.outcomes) == 1
-    counts = evidence.aggregates.group("enrolment_counts", analysis_key=evidence.analysis.key)
-    if (
-        evidence.analysis.experiment.trigger
-        and is_mean_of_users
-        and row.segment == "all"
-        and counts
-    ):
-        share = sum(evidence.everyone.users()) / counts["users"].sum()
+    is_diluted = evidence.analysis.experiment.trigger and comparison.cohort.is_everyone
+    if is_diluted and is_mean_of_users:
+        share = sum(evidence.everyone.users()) / evidence.assigned_users()
         ends = row.effect, row.ci_low, row.ci_high
         row.diluted_effect, row.diluted_low, row.diluted_high = (
             end and end * share for end in ends

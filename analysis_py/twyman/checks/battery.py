@@ -5,10 +5,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from twyman.analysis.evidence import Evidence
-from twyman.checks import enrolment, history, ratios, reading, segments, telemetry, volume
+from twyman.checks import enrolment, notes, ratios, segments, telemetry, volume
 from twyman.checks.interaction import interaction
+from twyman.checks.novelty import novelty
 from twyman.checks.outliers import outliers
 from twyman.checks.own_suites import estimate_rows, own_suites, run_own_suites
+from twyman.checks.pre_period import pre_period_bias
 from twyman.checks.rows import CheckRow, Readings, skipped, to_rows
 from twyman.checks.suites import Outcome, judge_rows
 
@@ -32,19 +34,19 @@ _SUITE_CHECKS = (
     SuiteCheck("stale_data", "stale_data", volume.freshness_rows, volume.read_freshness),
 )
 _RESULT_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
-    "pre_period_bias": history.pre_period_bias,
+    "pre_period_bias": pre_period_bias,
     "denominator_shift": ratios.denominator_shift,
     "aggregation_divergence": ratios.aggregation_divergence,
-    "novelty": history.novelty,
+    "novelty": novelty,
     "interaction": interaction,
 }
 _NOTE_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
     "outliers": outliers,
-    "funnel": reading.funnel,
-    "too_good_to_be_true": reading.too_good_to_be_true,
-    "underpowered": reading.underpowered,
-    "borderline_p_value": reading.borderline_p_value,
-    "early_look": reading.early_look,
+    "funnel": notes.funnel,
+    "too_good_to_be_true": notes.too_good_to_be_true,
+    "underpowered": notes.underpowered,
+    "borderline_p_value": notes.borderline_p_value,
+    "early_look": notes.early_look,
 }
 CHECK_NAMES = (
     *dict.fromkeys(check.name for check in _SUITE_CHECKS),

@@ -9,18 +9,9 @@ from twyman.checks.families import corrected
 from twyman.checks.frames import OverlapRow, SplitRow
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, skipped
 from twyman.checks.suites import Outcome
-from twyman.checks.wording import counted, listed, p_is, percent
-from twyman.plan.clock import DAY, from_micros
+from twyman.checks.wording import counted, day_name, listed, p_is, percent
+from twyman.plan.clock import DAY
 from twyman.stats.counts import excess_share, sample_ratio_chi_square, sample_ratio_sequential
-
-
-def day_name(day_number: int) -> str:
-    return from_micros(day_number * DAY).date().isoformat()
-
-
-def assigned_users(evidence: Evidence, column: str = "users") -> int:
-    counts = evidence.aggregates.group("enrolment_counts", analysis_key=evidence.analysis.key)
-    return int(counts[column].sum()) if counts else 0
 
 
 def split_rows(evidence: Evidence) -> list[SplitRow]:
@@ -108,8 +99,8 @@ def read_splits(evidence: Evidence, judged: Sequence[tuple[SplitRow, Outcome]]) 
 
 
 def overlap_rows(evidence: Evidence) -> list[OverlapRow]:
-    in_two = assigned_users(evidence, "users_in_two_variants")
-    users = assigned_users(evidence) + in_two
+    in_two = evidence.assigned_users("users_in_two_variants")
+    users = evidence.assigned_users() + in_two
     if not users:
         return []
     share, p_value = excess_share(in_two, users)

@@ -24,6 +24,9 @@ BUDGETS = {
     "novelty": 0.005,
     "interaction": 0.002,
 }
+# Reasons to skip that several checks share.
+UNTIMED = "the experiment has no start and end"
+UNWATCHED = "the experiment has no primary metric or guardrail"
 
 
 class HasPValue(Protocol):
@@ -98,8 +101,8 @@ def require_active(
     evidence: Evidence, cohort: Cohort, variant_key: int, variable: str, population: str | None
 ) -> None:
     """Raises `NotEstimable` if too few users have a non-zero value for a normal test's far tail."""
-    active = cohort.totals(evidence.plan.sql.diagnostics["nonzero"][variable], population)
-    require_users(round(active[0]), round(active[variant_key]))
+    active = evidence.active_users(cohort, variable, population)
+    require_users(active[0], active[variant_key])
 
 
 def require_users(*counts: int) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass
-class InputRow:
+class ContractRow:
     source_name: str
     outcome: str
     row_count: int
@@ -87,7 +87,7 @@ class EstimateRow:
 
 
 FRAMES: dict[str, type] = {
-    "input_contract": InputRow,
+    "input_contract": ContractRow,
     "sample_ratio": SplitRow,
     "multiple_variants": OverlapRow,
     "telemetry_loss": LossRow,

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from twyman.analysis.aggregates import Aggregates
-from twyman.checks.frames import InputRow
+from twyman.checks.frames import ContractRow
 from twyman.checks.own_suites import own_suites, run_own_suites
 from twyman.checks.rows import CheckRow
 from twyman.checks.suites import Outcome, judge_rows
@@ -63,13 +63,13 @@ def input_checks(plan: Plan, aggregates: Aggregates) -> list[CheckRow]:
     return checks
 
 
-def _judged(plan: Plan, rows: list[InputRow]) -> list[tuple[InputRow, Outcome]]:
+def _judged(plan: Plan, rows: list[ContractRow]) -> list[tuple[ContractRow, Outcome]]:
     limit = plan.definitions.settings.max_unreadable_share
     outcomes = judge_rows("input_contract", rows, max_unreadable_share=limit)
     return list(zip(rows, outcomes, strict=True))
 
 
-def _source_rows(plan: Plan, counts: list[dict[str, Any]]) -> list[InputRow]:
+def _source_rows(plan: Plan, counts: list[dict[str, Any]]) -> list[ContractRow]:
     by_source: dict[str, list[dict[str, Any]]] = {name: [] for name in plan.definitions.sources}
     for count in sorted(counts, key=lambda count: count["outcome"], reverse=True):
         by_source.setdefault(count["source_name"], []).append(count)
@@ -79,16 +79,16 @@ def _source_rows(plan: Plan, counts: list[dict[str, Any]]) -> list[InputRow]:
         read = sum(c["row_count"] for c in outcomes if c["outcome"] != "after_as_of") or 1
         unreadable = sum(c["row_count"] for c in outcomes if c["outcome"] in _UNREADABLE)
         rows += [
-            InputRow(
+            ContractRow(
                 **count, share=min(count["row_count"] / read, 1), unreadable_share=unreadable / read
             )
             for count in outcomes
             if count["row_count"]
-        ] or [InputRow(name, "empty", 0, 0.0, 0.0, None)]
+        ] or [ContractRow(name, "empty", 0, 0.0, 0.0, None)]
     return rows
 
 
-def _repeat_rows(plan: Plan, aggregates: Aggregates) -> list[InputRow]:
+def _repeat_rows(plan: Plan, aggregates: Aggregates) -> list[ContractRow]:
     repeats: dict[int, int] = defaultdict(int)
     users: dict[int, int] = defaultdict(int)
     for count in aggregates.rows("enrolment_counts"):
@@ -96,13 +96,15 @@ def _repeat_rows(plan: Plan, aggregates: Aggregates) -> list[InputRow]:
         users[count["analysis_key"]] += count["users"] + count["users_in_two_variants"]
     first_keys = {a.experiment_id: a.key for a in reversed(plan.analyses) if a.is_comparison}
     return [
-        InputRow("assignments", "repeated", repeats[key], repeats[key] / users[key], 0, None, name)
+        ContractRow(
+            "assignments", "repeated", repeats[key], repeats[key] / users[key], 0, None, name
+        )
         for name, key in first_keys.items()
         if repeats[key]
     ]
 
 
-def _explain(row: InputRow) -> str:
+def _explain(row: ContractRow) -> str:
     if row.outcome == "empty":
         return f"The source {row.source_name} has no rows. Check its path and its export."
     if row.outcome == "repeated":

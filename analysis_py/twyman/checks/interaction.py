@@ -7,9 +7,9 @@ import numpy as np
 from twyman.analysis.aggregates import Columns, Terms
 from twyman.analysis.comparisons import Comparison, attempt
 from twyman.analysis.evidence import Evidence
-from twyman.checks.families import contrast_status, headlines, run_family
+from twyman.checks.families import headlines, run_family
 from twyman.checks.rows import Reading, Readings, Subject, skipped
-from twyman.checks.segments import Spread
+from twyman.checks.spread import Spread
 from twyman.plan.diagnostics import INTERACTION_TERMS, OUTCOME_VARIABLES
 from twyman.stats.contrasts import LEAST_ACTIVE_USERS
 from twyman.stats.effect import Effect
@@ -44,14 +44,11 @@ def interaction(evidence: Evidence) -> Readings:
         return Spread.of([(name, effect) for name, effect in effects if effect])
 
     def read(subject: Subject, spread: Spread, is_significant: bool) -> Reading:
-        message = (
+        return spread.reading(
             f"Across the variants of the experiment {subject.segment}, the lift of "
-            f"{subject.metric} in {subject.variant} runs {spread.describe()}."
-        )
-        if is_significant:
-            message += " What this change does depends on that one: decide the two together."
-        return Reading(
-            contrast_status(spread.contrast, is_significant), message, spread.contrast.statistic
+            f"{subject.metric} in {subject.variant}",
+            "What this change does depends on that one: decide the two together.",
+            is_significant,
         )
 
     subjects = [s._replace(segment=neighbour) for s in primaries for neighbour in neighbours]

@@ -1,8 +1,7 @@
 """Are the segments the same people in every variant, and does the effect differ between them?"""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection
 
 import numpy as np
 
@@ -11,47 +10,17 @@ from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.checks.families import (
     BUDGETS,
-    contrast_status,
     require_active,
     require_users,
     run_family,
 )
 from twyman.checks.rows import Reading, Readings, Subject, skipped
-from twyman.checks.wording import change, p_is, percent
-from twyman.stats import contrasts
+from twyman.checks.spread import Spread
+from twyman.checks.wording import p_is, percent
 from twyman.stats.counts import Finding, sample_ratio_sequential, segment_chi_square
-from twyman.stats.effect import Effect
 from twyman.stats.errors import NotEstimable
 
 _NO_SEGMENTS = "the experiment has no segments"
-
-
-class Spread(NamedTuple):
-    """The lifts of some named groups, and the test that they are equal."""
-
-    names: list[str]
-    contrast: contrasts.Contrast
-
-    @classmethod
-    def of(cls, groups: Sequence[tuple[str, Effect]]) -> "Spread":
-        usable = [(name, e) for name, e in groups if 0 < (e.log_lift_std_error or 0) < np.inf]
-        if len(usable) < 2:
-            least = contrasts.LEAST_ACTIVE_USERS
-            message = f"under two groups have a lift and {least} active users in each variant"
-            raise NotEstimable("insufficient_data", message)
-        return cls([name for name, _ in usable], contrasts.heterogeneity([e for _, e in usable]))
-
-    @property
-    def p_value(self) -> float:
-        return self.contrast.p_value
-
-    def describe(self) -> str:
-        ranked = sorted(zip(self.contrast.lifts, self.names, strict=True))
-        (low, low_name), (high, high_name) = ranked[0], ranked[-1]
-        return (
-            f"from {change(low)} for {low_name} to {change(high)} for {high_name} "
-            f"({p_is(self.p_value)})"
-        )
 
 
 def segment_shift(evidence: Evidence) -> Readings:
@@ -127,14 +96,10 @@ def heterogeneity(evidence: Evidence, shifted: Collection[str | None]) -> Readin
         )
 
     def read(subject: Subject, spread: Spread, is_significant: bool) -> Reading:
-        message = (
-            f"By {subject.segment}, the lift of {subject.metric} in {subject.variant} runs "
-            f"{spread.describe()}."
-        )
-        if is_significant:
-            message += " The total hides this: look for a bug, or a reason, in the odd segment."
-        return Reading(
-            contrast_status(spread.contrast, is_significant), message, spread.contrast.statistic
+        return spread.reading(
+            f"By {subject.segment}, the lift of {subject.metric} in {subject.variant}",
+            "The total hides this: look for a bug, or a reason, in the odd segment.",
+            is_significant,
         )
 
     readings = run_family(evidence, "heterogeneity", levels, test, read)

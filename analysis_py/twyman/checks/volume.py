@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import median
 
 from twyman.analysis.evidence import Evidence
-from twyman.checks.enrolment import assigned_users, day_name
+from twyman.checks.families import UNTIMED
 from twyman.checks.frames import FreshnessRow, VolumeRow
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, skipped
 from twyman.checks.suites import Outcome
-from twyman.checks.wording import counted, percent
+from twyman.checks.wording import counted, day_name, percent
 from twyman.plan.clock import DAY, HOUR, from_micros
 
 WHOLE_SOURCE = 0
@@ -29,13 +29,14 @@ def _until_us(evidence: Evidence) -> int:
 
 
 def volume_rows(evidence: Evidence) -> list[VolumeRow]:
-    analysis, read, users = evidence.analysis, _sources_read(evidence), assigned_users(evidence)
+    analysis, read, users = evidence.analysis, _sources_read(evidence), evidence.assigned_users()
     if not (read and users):
         return []
     days = evidence.aggregates.group("event_volumes", analysis_key=analysis.key)
     if days is None:
         return [VolumeRow(analysis.experiment_id, users, 0, None, 1.0)]
-    days = {name: column[days["is_fact"] == min(read)] for name, column in days.items()}
+    # Facts can be sparse, so they are judged only where the experiment reads no events.
+    days = {name: column[days["is_fact"] == all(read)] for name, column in days.items()}
     row = VolumeRow(analysis.experiment_id, users, int(days["events"].sum()), None, 1.0)
     if analysis.is_timed:
         span = range(-(-analysis.starts_us // DAY), _until_us(evidence) // DAY)
@@ -104,7 +105,7 @@ def freshness_rows(evidence: Evidence) -> list[FreshnessRow]:
 
 def read_freshness(evidence: Evidence, judged: Sequence[tuple[FreshnessRow, Outcome]]) -> Readings:
     if not evidence.analysis.is_timed:
-        return skipped("the experiment has no start and end")
+        return skipped(UNTIMED)
     if not judged:
         return skipped("it reads no events or fact table")
     (row, outcome), newest_us = judged[0], _newest_us(evidence)

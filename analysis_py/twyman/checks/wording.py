@@ -1,9 +1,16 @@
-"""Numbers as they read in a sentence."""
+"""Numbers as they read in a sentence. The report imports this, so it loads nothing heavy."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from twyman.stats.effect import Effect
+from twyman.checks.rows import CheckRow
+from twyman.plan.clock import DAY, from_micros
+
+if TYPE_CHECKING:
+    from twyman.stats.effect import Effect
 
 
 def percent(share: float, sign: str = "") -> str:
@@ -40,3 +47,12 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Sequence[str], most: int = 6) -> str:
     shown = list(items[:most]) + ([f"{len(items) - most} more"] if len(items) > most else [])
     return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def day_name(day_number: int) -> str:
+    return from_micros(day_number * DAY).date().isoformat()
+
+
+def quotation(check: CheckRow) -> str:
+    """As a decision's reason has it. The report finds it there, so as not to say it twice."""
+    return f"{check.status.capitalize()} ({check.check_name}): {check.message}"

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option, echo
 
+from twyman.definitions.defaults import ALPHA, MAX_WEEKS, MIN_WEEKS, POWER
 from twyman.errors import InputError
 from twyman.running.options import DEFAULT_CONFIG, RunOptions
 from twyman.sizing.from_rates import RatePlan
@@ -26,19 +27,20 @@ def plan(
         float, Option(min=1e-9, max=1, help="The share of users who take part.")
     ] = 1,
     weights: Annotated[str, Option(help="The split, control first, such as 90,10.")] = "1,1",
-    alpha: Annotated[float | None, Option(help="[default: 0.05, or the settings']")] = None,
-    power: Annotated[float | None, Option(help="[default: 0.8, or the settings']")] = None,
-    min_weeks: Annotated[int, Option(min=1)] = 2,
-    max_weeks: Annotated[int, Option(min=1, help="Longer is not feasible.")] = 8,
+    alpha: Annotated[float | None, Option(help=f"[default: {ALPHA}, or the settings']")] = None,
+    power: Annotated[float | None, Option(help=f"[default: {POWER}, or the settings']")] = None,
+    min_weeks: Annotated[int, Option(min=1)] = MIN_WEEKS,
+    max_weeks: Annotated[int, Option(min=1, help="Longer is not feasible.")] = MAX_WEEKS,
     config: Annotated[Path, Option(help="The definitions, for --metric.")] = DEFAULT_CONFIG,
     as_of: Annotated[str | None, Option(help="Ignore history from this time on.")] = None,
 ) -> None:
     """Say how large and how long an experiment must be."""
+    given = {name: x for name, x in {"alpha": alpha, "power": power}.items() if x is not None}
     try:
         split = tuple(float(weight) for weight in weights.split(","))
         if baseline is not None and target is not None and metric is None:
             events = daily and daily * share * traffic_share
-            levels = alpha or 0.05, power or 0.8
+            levels = given.get("alpha", ALPHA), given.get("power", POWER)
             rates = RatePlan(
                 baseline, target, split, design_effect, *levels, events, min_weeks, max_weeks
             )
@@ -49,12 +51,8 @@ def plan(
     if metric is None or mde is None or baseline is not None:
         raise InputError("Give either --baseline and --target, or --metric and --mde.")
     sizing = {"metric": metric, "mde": mde, "weights": split, "traffic_share": traffic_share}
-    settings = {name: value for name, value in {"alpha": alpha, "power": power}.items() if value}
-    echo(
-        _from_history(
-            config, as_of, sizing | {"min_weeks": min_weeks, "max_weeks": max_weeks}, settings
-        )
-    )
+    sizing |= {"min_weeks": min_weeks, "max_weeks": max_weeks}
+    echo(_from_history(config, as_of, sizing, given))
 
 
 def _from_history(

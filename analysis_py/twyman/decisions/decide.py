@@ -9,9 +9,10 @@ from twyman.analysis.results import ResultRow
 from twyman.checks.families import gain
 from twyman.checks.rows import CheckRow
 from twyman.checks.trust import EXPERIMENT_WIDE, Trust
-from twyman.checks.wording import amount, change, counted, listed, p_is, percent
+from twyman.checks.wording import amount, change, counted, listed, moved, p_is, percent, quotation
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.plan.clock import from_micros
+from twyman.stats.errors import NotEstimable
 from twyman.stats.guardrails import harm
 
 # A reason quotes this many findings in full, and names the rest.
@@ -94,15 +95,13 @@ def _missing_plan(case: _Case) -> list[str]:
 
 
 def _judge_primary(case: _Case, primary: Comparison, result: ResultRow) -> tuple[str, str]:
-    effect, name, mde = primary.effect, result.metric, case.evidence.analysis.experiment.mde
-    if effect is None:
-        why = getattr(primary.adjusted, "message", result.status)
-        return "inconclusive", f"{name} has no estimate: {why}."
+    effect, name, mde = primary.adjusted, result.metric, case.evidence.analysis.experiment.mde
+    if isinstance(effect, NotEstimable):
+        return "inconclusive", f"{name} has no estimate: {effect.message}."
     alpha = case.evidence.settings.alpha
     lifts = effect.lift_interval(alpha)
     low, high = map(change, lifts) if lifts else (amount(x, "+") for x in effect.interval(alpha))
-    size = amount(effect.effect, "+") if effect.lift is None else change(effect.lift)
-    figures = f"{size} ({low} to {high}, {p_is(result.corrected_p_value or 0.0)})"
+    figures = f"{moved(effect)} ({low} to {high}, {p_is(result.corrected_p_value or 0.0)})"
 
     improves = result.is_significant and gain(primary, effect.effect) > 0
     obstacles = _obstacles(case, primary)
@@ -142,10 +141,7 @@ def _quotes(case: _Case) -> list[str]:
     others = [check for check in case.findings if check not in case.doubts]
     bearing = [check for check in others if check.metric in watched]
     bearing = [*case.doubts, *sorted(bearing, key=lambda check: check.status != "alert")]
-    quotes = [
-        f"{check.status.capitalize()} ({check.check_name}): {check.message}"
-        for check in bearing[:MOST_QUOTES]
-    ]
+    quotes = [quotation(check) for check in bearing[:MOST_QUOTES]]
     if names := list(dict.fromkeys(check.check_name for check in bearing[MOST_QUOTES:])):
         quotes.append(f"See also {listed(names)} in experiment_checks.")
     if elsewhere := sum(c.status == "alert" and c.metric not in watched for c in others):

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from twyman.definitions.base import Strict
+from twyman.definitions.defaults import ALPHA, POWER
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -49,9 +50,9 @@ class Settings(Strict):
     pre_period_days: float = Field(
         14, ge=0, le=MAX_DAYS, description="Days of history that reduce variance; 0 for none."
     )
-    alpha: Share = Field(0.05, description="The false-positive rate of tests and intervals.")
+    alpha: Share = Field(ALPHA, description="The false-positive rate of tests and intervals.")
     power: float = Field(
-        0.8, gt=0.5, lt=1, description="The power that makes an effect detectable."
+        POWER, gt=0.5, lt=1, description="The power that makes an effect detectable."
     )
     prior: Prior | None = Field(None, description="For chance to win and expected loss.")
     surprising_lift: Positive = Field(

@@ -1,7 +1,12 @@
+"""A request for a plan from history."""
+
 from pydantic import Field
 
 from twyman.definitions.base import Strict
+from twyman.definitions.defaults import MAX_WEEKS, MIN_WEEKS
 from twyman.definitions.settings import MAX_VARIANTS, Positive
+
+LONGEST_PLAN_WEEKS = 156
 
 
 class Sizing(Strict):
@@ -13,5 +18,7 @@ class Sizing(Strict):
         [1, 1], min_length=2, max_length=MAX_VARIANTS, description="The split, control first."
     )
     traffic_share: float = Field(1, gt=0, le=1, description="The share of users who take part.")
-    min_weeks: int = Field(2, ge=1, le=156)
-    max_weeks: int = Field(8, ge=1, le=156, description="A longer experiment is not feasible.")
+    min_weeks: int = Field(MIN_WEEKS, ge=1, le=LONGEST_PLAN_WEEKS)
+    max_weeks: int = Field(
+        MAX_WEEKS, ge=1, le=LONGEST_PLAN_WEEKS, description="A longer experiment is not feasible."
+    )

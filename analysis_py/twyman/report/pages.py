@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
+from twyman.checks.wording import counted
 from twyman.report import figures, readings, sections, wording
 from twyman.report.forest import axis_for
 from twyman.report.results import Results
@@ -50,7 +51,7 @@ def _environment(**escaping: object) -> Environment:
     )
     for show in (
         wording.label,
-        wording.counted,
+        counted,
         wording.number,
         wording.signed,
         wording.percent,

@@ -45,9 +45,8 @@ def read_guardrail(row: Row, experiment: Experiment) -> Reading:
     show = signed_percent if row.is_relative else signed
     tone = {"pass": "better", "fail": "worse"}.get(row.verdict, "unclear")
     verdict = label(row.verdict)
-    if (
-        _is_doubted(row, experiment) and row.verdict != "fail"
-    ):  # a failure stands even so: it rolls back
+    # A failure stands despite any doubt, since it rolls back.
+    if row.verdict != "fail" and _is_doubted(row, experiment):
         tone, verdict = "untrusted", f"{verdict}, untrusted"
     if row.harm is None:
         return Reading(row, tone, verdict, "", "", None, None, None)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from duckdb import DuckDBPyConnection
 
+from twyman.checks.wording import quotation
 from twyman.report.wording import DECISIONS
 
 Row = Any  # a named tuple with the columns of its table
@@ -95,8 +96,7 @@ class Experiment:
         """The reason without its quotations, for where the checks are listed right below it."""
         reason = decision.reason
         for check in self.quoted:
-            quotation = f" {check.status.capitalize()} ({check.check_name}): {check.message}"
-            reason = reason.replace(quotation, "")
+            reason = reason.replace(f" {quotation(check)}", "")
         return reason
 
     def is_quoted(self, message: str | None) -> bool:

@@ -7,9 +7,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from twyman.checks.wording import counted
 from twyman.report.readings import read_result
 from twyman.report.results import Experiment, Results, grouped
-from twyman.report.wording import counted, label, one_line, progress
+from twyman.report.wording import label, one_line, progress
 
 _IN_FULL, _IN_BRIEF, _ALERTS, _NOTES, _PLANS, _ROWS = 5, 15, 3, 2, 3, 8
 _STYLES = {

@@ -32,10 +32,6 @@ def label(code: str) -> str:
     return _LABELS.get(code) or code.replace("_", " ").capitalize()
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def number(value: float | None, sign: str = "") -> str:
     """Four significant digits, and more where the whole part has them."""
     if value is None:

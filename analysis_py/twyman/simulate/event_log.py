@@ -79,6 +79,5 @@ def _is_lost(
             raise ValueError(f"cannot lose {unknown}: the client sends {CLIENT_EVENTS}")
     loss = np.array([loss_of(name) for name in browsing.STEPS])[actions.step, actions.visit]
     visit_loss = effects.probability(lambda t: t.lost_visits, visits)
-    return (rng.random(len(loss)) < loss) | (rng.random(len(visit_loss)) < visit_loss)[
-        actions.visit
-    ]
+    is_lost = rng.random(len(loss)) < loss
+    return is_lost | (rng.random(len(visit_loss)) < visit_loss)[actions.visit]

@@ -10,13 +10,11 @@ from scipy.special import ndtr
 from twyman.analysis.comparisons import compare
 from twyman.analysis.evidence import Evidence
 from twyman.definitions.settings import Settings
-from twyman.definitions.sizing import Sizing
+from twyman.definitions.sizing import LONGEST_PLAN_WEEKS, Sizing
 from twyman.plan.model import Plan
 from twyman.sizing.from_rates import weeks_in_words
 from twyman.stats.effect import critical_z
 from twyman.stats.power import detectable_effect_at
-
-MOST_WEEKS = 156
 
 
 @dataclass
@@ -112,7 +110,7 @@ def _plan_row(
         )
 
     wanted = math.log1p(sizing.mde)
-    runs = [_at(weeks, rehearsals) for weeks in range(sizing.min_weeks, MOST_WEEKS + 1)]
+    runs = [_at(weeks, rehearsals) for weeks in range(sizing.min_weeks, LONGEST_PLAN_WEEKS + 1)]
     enough = next((run for run in runs if detectable(run) <= wanted), None)
     run = enough or runs[0]
     users = run.users * sizing.traffic_share

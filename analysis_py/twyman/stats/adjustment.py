@@ -1,11 +1,9 @@
-"""Regression adjustment (CUPED with a slope per arm), and the delta method on top of it."""
+"""Regression adjustment (CUPED with a slope per arm). Control is always the first arm."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from twyman.stats.errors import NotEstimable
 from twyman.stats.moments import Moments
@@ -13,17 +11,6 @@ from twyman.stats.moments import Moments
 USERS_PER_FEATURE = 100
 _COLLINEAR = 1e-8
 _ZERO_VARIANCE = 1e-12
-
-
-class Estimate(NamedTuple):
-    """An approximately normal estimate with a positive standard error."""
-
-    value: float
-    std_error: float
-
-    @property
-    def p_value(self) -> float:
-        return float(2 * ndtr(-abs(self.value / self.std_error)))
 
 
 class AdjustedMeans(NamedTuple):
@@ -68,13 +55,11 @@ def select_features(arms: Sequence[Moments], outcomes: int) -> tuple[int, ...]:
     return tuple(kept)
 
 
-def adjusted_means(
-    arms: Sequence[Moments], control: int, treated: int, outcomes: int
-) -> AdjustedMeans:
+def adjusted_means(arms: Sequence[Moments], treated: int, outcomes: int) -> AdjustedMeans:
     """Adjust the first `outcomes` variables for the rest. With no features, the plain means."""
     if not all(arm.is_finite for arm in arms):
         raise NotEstimable("invalid_input", "a value is infinite or not a number")
-    pair = arms[control], arms[treated]
+    pair = arms[0], arms[treated]
     if min(arm.users for arm in pair) < 2:
         raise NotEstimable("insufficient_data", "a variant has fewer than two users")
     kept = select_features(arms, outcomes)
@@ -108,31 +93,3 @@ def adjusted_means(
     for noise, block in zip(noises, blocks, strict=True):
         covariance[block, block] += noise
     return AdjustedMeans(means[0], means[1], covariance, kept, dropped)
-
-
-def joint_delta(
-    function: Callable[[np.ndarray, np.ndarray], complex],
-    arms: Sequence[Moments],
-    control: int = 0,
-    treated: int = 1,
-    outcomes: int | None = None,
-) -> Estimate:
-    """Estimate `function(control's means, variant's means)` by the delta method.
-
-    Variables after the first `outcomes` (default: all) are features. The gradient comes from a
-    complex step, so write the function with arithmetic and NumPy's `log` or `exp`, not `abs`.
-    """
-    outcomes = outcomes or len(arms[control].mean)
-    means = adjusted_means(arms, control, treated, outcomes)
-    point = np.concatenate([means.control, means.variant])
-    steps = 1e-20 * np.where(point == 0, 1.0, np.abs(point))
-    with np.errstate(all="ignore"):
-        value = float(np.real(function(means.control, means.variant)))
-        nudged = point + 1j * np.diag(steps)
-        gradient = np.imag([function(row[:outcomes], row[outcomes:]) for row in nudged]) / steps
-    if not (math.isfinite(value) and np.isfinite(gradient).all()):
-        raise NotEstimable("undefined", "a denominator or a logarithm's argument is not positive")
-    variance = means.variance(gradient)
-    if variance == 0:
-        raise NotEstimable("zero_variance", "the contrast does not vary", effect=value)
-    return Estimate(value, math.sqrt(variance))

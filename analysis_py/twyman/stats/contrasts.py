@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from twyman.stats.adjustment import joint_delta
-from twyman.stats.effect import Effect
+from twyman.stats.adjustment import adjusted_means
+from twyman.stats.effect import Effect, two_sided_p_value
 from twyman.stats.errors import NotEstimable
 from twyman.stats.moments import Moments
 
@@ -34,18 +34,17 @@ class Contrast(NamedTuple):
         return abs(self.lifts[0]) > abs(self.lifts[-1])
 
 
+def has_log_lift(effect: Effect) -> bool:
+    return 0 < (effect.log_lift_std_error or 0) < math.inf
+
+
 def heterogeneity(levels: Sequence[Effect]) -> Contrast:
     """Cochran's Q on the log-lifts of disjoint groups. Levels without one are left out."""
-    usable = [
-        (level.log_lift, level.log_lift_std_error**-2)
-        for level in levels
-        if level.log_lift is not None
-        and level.log_lift_std_error
-        and math.isfinite(level.log_lift_std_error)
-    ]
+    usable = [(e.log_lift, e.log_lift_std_error) for e in levels if has_log_lift(e)]
     if len(usable) < 2:
         raise NotEstimable("insufficient_data", "fewer than two levels have a lift")
-    log_lifts, weights = np.array(usable).T
+    log_lifts, errors = np.array(usable).T
+    weights = errors**-2
     statistic = float(weights @ (log_lifts - np.average(log_lifts, weights=weights)) ** 2)
     lifts = tuple(np.expm1(log_lifts).tolist())
     return Contrast(lifts, statistic, float(chdtrc(len(usable) - 1, statistic)))
@@ -69,10 +68,15 @@ def _compare_halves(control: Moments, variant: Moments) -> Contrast:
     if len(control.mean) not in (2, 4):
         raise ValueError("a contrast takes two means, or two (numerator, denominator) pairs")
 
-    def log_lifts(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        changes = np.log(after) - np.log(before)
-        return changes if len(changes) == 2 else changes[::2] - changes[1::2]
-
-    gap = joint_delta(lambda *means: np.subtract(*log_lifts(*means)), [control, variant])
-    lifts = tuple(np.expm1(log_lifts(control.mean, variant.mean)).tolist())
-    return Contrast(lifts, gap.value / gap.std_error, gap.p_value)
+    means = adjusted_means([control, variant], treated=1, outcomes=len(control.mean))
+    point = np.concatenate([means.control, means.variant])
+    if not (point > 0).all():
+        raise NotEstimable("undefined", "a denominator or a logarithm's argument is not positive")
+    # Each half's log-lift is a signed sum of the logarithms of the means.
+    signs = np.kron([-1, 1], np.kron(np.eye(2), [1, -1][: len(control.mean) // 2]))
+    log_lifts = signs @ np.log(point)
+    variance = means.variance((signs[0] - signs[1]) / point)
+    if variance == 0:
+        raise NotEstimable("zero_variance", "the contrast does not vary")
+    z = float(log_lifts[0] - log_lifts[1]) / math.sqrt(variance)
+    return Contrast(tuple(np.expm1(log_lifts).tolist()), z, two_sided_p_value(z))

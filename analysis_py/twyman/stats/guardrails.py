@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from twyman.stats.effect import Effect, Interval
+from twyman.stats.effect import Interval
 
 Better = Literal["higher", "lower"]
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -19,18 +19,3 @@ def interval_verdict(interval: Interval, margin: float, better: Better) -> Verdi
     if least > margin:
         return "fail"
     return "pass" if most < margin or most <= 0 else "inconclusive"
-
-
-def guardrail_verdict(
-    effect: Effect, margin: float, better: Better, z: float, *, relative: bool = True
-) -> Verdict:
-    """Judge an effect at a critical value: `critical_z(0.1)` once, `sequential_z` when watching.
-
-    Any share of zero is zero, so with control at zero any significant harm fails.
-    """
-    if not relative:
-        return interval_verdict(effect.interval(z=z), margin, better)
-    lift = effect.lift_interval(z=z)
-    if lift is None:
-        return interval_verdict(effect.interval(z=z), 0.0, better)
-    return interval_verdict(lift, margin, better)

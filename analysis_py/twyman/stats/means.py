@@ -14,14 +14,13 @@ from twyman.stats.wald import wald_effect
 
 def mean_effect(
     arms: Sequence[Moments],
-    control: int = 0,
     treated: int = 1,
     *,
     ratio: bool = False,
     binary_denominator: bool = False,
     adjust: bool = True,
 ) -> Effect:
-    """Compare two of an experiment's arms. Raises `NotEstimable`.
+    """Compare an arm with control, which is the first. Raises `NotEstimable`.
 
     The variables are (y, features...), or (y, d, features...) for a `ratio`, which estimates
     mean(y) / mean(d). `binary_denominator` implies a ratio and promises that d is 0 or 1, with
@@ -29,7 +28,7 @@ def mean_effect(
     `adjust=False` ignores the features. The skew correction needs both arms' third moments.
     """
     outcomes = 2 if ratio or binary_denominator else 1
-    pair = arms[control], arms[treated]
+    pair = arms[0], arms[treated]
     if not all(arm.is_finite for arm in pair):
         raise NotEstimable("invalid_input", "a value is infinite or not a number")
     before, after = (_value(arm.mean[:outcomes]) if arm.users else None for arm in pair)
@@ -41,8 +40,8 @@ def mean_effect(
         raise NotEstimable("undefined", "a variant's denominator is not positive", before, after)
 
     if not adjust:
-        arms, control, treated = [arm.select(range(outcomes)) for arm in pair], 0, 1
-    means = adjusted_means(arms, control, treated, outcomes)
+        arms, treated = [arm.select(range(outcomes)) for arm in pair], 1
+    means = adjusted_means(arms, treated, outcomes)
     baseline, changed = _value(means.control), _value(means.variant)
     if baseline is None or changed is None:
         raise NotEstimable("undefined", "an adjusted denominator is not positive", before, after)

@@ -7,7 +7,7 @@ means adjusts it and gives its standard error. The arm's histogram then turns sh
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -47,23 +47,18 @@ class QuantileArm(NamedTuple):
 
 
 def quantile_effect(
-    arms: Sequence[QuantileArm],
-    p: float,
-    control: int = 0,
-    treated: int = 1,
-    *,
-    adjust: bool = True,
+    arms: Sequence[QuantileArm], p: float, treated: int = 1, *, adjust: bool = True
 ) -> Effect:
-    """Compare two arms' p-quantiles. `adjust=False` ignores features. Raises `NotEstimable`."""
+    """An arm's p-quantile against the first arm's. Raises `NotEstimable`."""
     if not 0 < p < 1:
         raise ValueError(f"p must lie between 0 and 1, not {p}")
-    pair = arms[control], arms[treated]
+    pair = arms[0], arms[treated]
     observed = observed_quantiles(pair, p)
     if adjust:
         shares = [_share_below(arm.moments) for arm in arms]
     else:
-        shares, control, treated = [_share_below(arm.moments.select([0, 1])) for arm in pair], 0, 1
-    means = adjusted_means(shares, control, treated, outcomes=1)
+        shares, treated = [_share_below(arm.moments.select([0, 1])) for arm in pair], 1
+    means = adjusted_means(shares, treated, outcomes=1)
 
     errors = np.sqrt(np.maximum(means.covariance.diagonal(), 0)).tolist()
     product = errors[0] * errors[1]
@@ -216,6 +211,13 @@ class _Inversion:
         return _spanning(lift, (least1 - bases) / size, (most1 - bases) / size)
 
     def z_score(self) -> float:
+        return self._score
+
+    def uncorrected_z_score(self) -> float:
+        return self._score
+
+    @cached_property
+    def _score(self) -> float:
         def leaves_out_zero(z: float) -> bool:
             low, high = self.interval(z)
             return low > 0 or high < 0
@@ -224,9 +226,6 @@ class _Inversion:
         if effect == 0:
             return 0.0
         return math.copysign(last_true(leaves_out_zero, 0.0, _LARGEST_Z, steps=20), effect)
-
-    def uncorrected_z_score(self) -> float:
-        return self.z_score()
 
     def _ellipse(self, z: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         turned = self.correlation * _COSINES + math.sqrt(1 - self.correlation**2) * _SINES

@@ -5,7 +5,7 @@ import math
 from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.analysis.significance import corrected_p_values
-from twyman.checks.families import gain, headlines, is_significant_today
+from twyman.checks.families import UNTIMED, gain, headlines, is_significant_today
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, Subject, skipped
 from twyman.checks.wording import listed, moved, p_is, percent
 from twyman.definitions.metric import Funnel
@@ -72,7 +72,7 @@ def borderline_p_value(evidence: Evidence) -> Readings:
 def early_look(evidence: Evidence) -> Readings:
     analysis = evidence.analysis
     if not analysis.is_timed:
-        return skipped("the experiment has no start and end")
+        return skipped(UNTIMED)
     if evidence.is_complete:
         return [(EXPERIMENT, Reading("pass", "The experiment ran for its planned length."))]
     share = evidence.elapsed_days / analysis.planned_days

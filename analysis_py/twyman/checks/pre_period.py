@@ -1,4 +1,4 @@
-"""Did the variants differ before exposure, and does the effect change with time since it?"""
+"""Did the variants differ before exposure?"""
 
 import math
 
@@ -6,22 +6,18 @@ import numpy as np
 
 from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
-from twyman.checks.families import contrast_status, headlines, require_active, run_family
+from twyman.checks.families import UNTIMED, UNWATCHED, headlines, run_family
 from twyman.checks.rows import Reading, Readings, Subject, skipped
-from twyman.checks.wording import change, moved, p_is
+from twyman.checks.wording import moved, p_is
 from twyman.plan.series import count_variables
-from twyman.stats import contrasts
 from twyman.stats.counts import Finding, segment_chi_square
 from twyman.stats.effect import critical_z
 from twyman.stats.errors import NotEstimable
 
-_UNTIMED = "the experiment has no start and end"
-_UNWATCHED = "the experiment has no primary metric or guardrail"
-
 
 def pre_period_bias(evidence: Evidence) -> Readings:
     if not evidence.analysis.is_timed:
-        return skipped(_UNTIMED)
+        return skipped(UNTIMED)
     subjects = headlines(evidence, "primary", "guardrail")
 
     def test(subject: Subject) -> Finding:
@@ -53,7 +49,7 @@ def pre_period_bias(evidence: Evidence) -> Readings:
         advice = "Look for an earlier experiment on the same split, and randomise afresh."
         return Reading("alert", f"{found} {advice}", finding.statistic, is_corrected=is_corrected)
 
-    return run_family(evidence, "pre_period_bias", subjects, test, read) or skipped(_UNWATCHED)
+    return run_family(evidence, "pre_period_bias", subjects, test, read) or skipped(UNWATCHED)
 
 
 def _covariates_correct(evidence: Evidence, comparison: Comparison) -> bool:
@@ -78,40 +74,3 @@ def _covariates_correct(evidence: Evidence, comparison: Comparison) -> bool:
     std_error = plain.std_error * math.sqrt(2 * (1 - correlation))
     surviving = remainder * math.copysign(1, adjusted.effect)
     return surviving > critical_z(evidence.settings.alpha) * std_error
-
-
-def novelty(evidence: Evidence) -> Readings:
-    """A row's statistic is the late lift less the early one."""
-    if not evidence.analysis.is_timed:
-        return skipped(_UNTIMED)
-    subjects, days = headlines(evidence, "primary", "guardrail"), evidence.analysis.novelty_days
-
-    def test(subject: Subject) -> contrasts.Contrast:
-        c = subjects[subject]
-        variables, population = c.metric.early_and_late, c.metric.novelty_population
-        if not variables:
-            message = "it needs a total or an average of timed rows, without a window"
-            raise NotEstimable("undefined", message)
-        if not any(c.cohort.users(population)):
-            raise NotEstimable("insufficient_data", f"no user has been exposed for {days} days")
-        for numerator in variables[:: len(variables) // 2]:
-            require_active(evidence, c.cohort, c.variant_key, numerator, population)
-        arms = c.cohort.moments(variables, population)
-        return contrasts.novelty(arms[0], arms[c.variant_key])
-
-    def read(subject: Subject, contrast: contrasts.Contrast, is_significant: bool) -> Reading:
-        early, late = contrast.lifts
-        message = (
-            f"In {subject.variant}, {subject.metric} moved {change(early)} in users' first "
-            f"{days // 2} days and {change(late)} in their next {days - days // 2} "
-            f"({p_is(contrast.p_value)})."
-        )
-        if is_significant:
-            kind = "fades (novelty)" if contrast.is_fading else "grows (primacy)"
-            message += (
-                f" The effect {kind}, so the average so far is not what will last: run longer, "
-                "and read experiment_days_since_exposure."
-            )
-        return Reading(contrast_status(contrast, is_significant), message, late - early)
-
-    return run_family(evidence, "novelty", subjects, test, read) or skipped(_UNWATCHED)
