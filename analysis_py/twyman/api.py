@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from twyman.stats import means, quantiles
-from twyman.stats.effect import Effect, critical_z
+from twyman.stats.effect import Effect, critical_z, variance_reduction
 from twyman.stats.errors import NotEstimable
 from twyman.stats.features import linear_features, step_features
 from twyman.stats.moments import Moments
@@ -152,11 +152,10 @@ def quantile_effect(
 def _result(adjusted: Callable[[], Effect], plain: Callable[[], Effect], z: float) -> Result:
     try:
         effect = adjusted()
-        plain_error = plain().std_error if effect.kept_features else effect.std_error
+        unadjusted = plain() if effect.kept_features else effect
     except NotEstimable as gap:
         known = gap.control_value, gap.variant_value, gap.effect, gap.lift
         return Result(gap.status, *known, message=gap.message)
-    is_comparable = 0 < plain_error < np.inf and effect.std_error < np.inf
     interval, lifts = effect.interval(z=z), effect.lift_interval(z=z)
     return Result(
         status="ok",
@@ -170,7 +169,7 @@ def _result(adjusted: Callable[[], Effect], plain: Callable[[], Effect], z: floa
         p_value=effect.p_value,
         lift_low=lifts.low if lifts else None,
         lift_high=lifts.high if lifts else None,
-        variance_reduction=1 - (effect.std_error / plain_error) ** 2 if is_comparable else None,
+        variance_reduction=variance_reduction(effect, unadjusted),
     )
 
 

@@ -123,6 +123,17 @@ def test_assignments_from_an_exposure_event(stage, tmp_path):
         resolve_sources({"assignments": exposure})
 
 
+def test_a_fact_table_from_an_event_keeps_its_id_and_value(stage, tmp_path):
+    (tmp_path / "e.csv").write_text(
+        "user_id,occurred_at,event_name,message,amount,value\nu,2026-03-02,order,m1,30,1\n"
+    )
+    events = Source(path="e.csv", columns={"event_id": "message", "value": "amount"})
+    resolved = resolve_sources({"events": events, "orders": Source(from_event="order")})
+
+    (row,) = stage(source=resolved["orders"], kind="facts", mentioned=["value"]).rows
+    assert (row["event_id"], row["value"]) == ("m1", 30)
+
+
 def test_a_missing_table_and_a_path_on_another_engine(stage, db, tmp_path):
     with pytest.raises(InputError, match=r"sources\.events\.table: cannot read nowhere"):
         stage(table="nowhere")

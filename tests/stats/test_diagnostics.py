@@ -56,6 +56,7 @@ def test_exact_tests_match_scipy():
 
     assert counts.excess_share(330, 28_000).p_value == pytest.approx(overlap.pvalue)
     assert counts.paired_p_value(12, 3) == pytest.approx(stats.binomtest(12, 15).pvalue)
+    assert counts.separation_p_value(7, 7) == pytest.approx(stats.fisher_exact([[7, 0], [0, 7]])[1])
     assert counts.paired_p_value(0, 0) == counts.excess_share(0, 10).p_value == 1
 
 

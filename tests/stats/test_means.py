@@ -166,3 +166,31 @@ def test_both_intervals_touch_zero_at_the_p_value_however_skewed(rng, scale):
 
     for interval in (effect.interval(effect.p_value), effect.lift_interval(effect.p_value)):
         assert min(map(abs, interval)) == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("events", [10, 30, 100, 300])
+def test_a_small_arm_without_a_rare_event_gets_the_test_of_two_proportions(events):
+    effect = mean_effect([arm(np.arange(950) < events), arm(np.zeros(50))])
+
+    table = [[events, 950 - events], [0, 50]]
+    assert (effect.p_value < 0.05) == (stats.fisher_exact(table).pvalue < 0.05)
+    pearson = stats.chi2_contingency(table, correction=False).statistic
+    assert -effect.z_score == pytest.approx(math.sqrt(pearson), rel=0.02)
+    for interval in (effect.interval(effect.p_value), effect.lift_interval(effect.p_value)):
+        assert interval.high == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("rate", [0.03, 0.97])
+def test_a_healthy_canary_with_a_rare_event_seldom_looks_different(rng, rate):
+    pairs = ([arm(rng.random(users) < rate) for users in (950, 50)] for _ in range(400))
+
+    assert np.mean([mean_effect(pair).p_value < 0.05 for pair in pairs]) < 0.05
+
+
+def test_a_ratio_that_rests_on_one_user_has_no_interval(rng):
+    pages = 1 + rng.poisson(3, 500)
+    control, lone = arm(rng.binomial(pages, 0.1), pages), np.arange(500) == 0
+
+    found = refusal(control, arm(3 * lone, 4 * lone), ratio=True)
+
+    assert (found.status, found.variant_value) == ("insufficient_data", pytest.approx(0.75))

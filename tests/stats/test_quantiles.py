@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from benchmarks.calibration.estimators import (
     fully_weighted_effect,
     quantile_regression_effect,
 )
+from twyman.stats.effect import variance_reduction
 from twyman.stats.errors import NotEstimable
 from twyman.stats.histogram import Histogram
 from twyman.stats.moments import Moments
@@ -184,3 +186,11 @@ def test_the_benchmarks_quantile_regression_matches_a_linear_program(rng):
     assert quantile_regression_effect(y, arm, x, 0.25) == pytest.approx(
         -dual.eqlin.marginals[1], abs=0.005
     )
+
+
+def test_an_unbounded_interval_gives_no_variance_reduction(rng):
+    bounded = plain(*rng.normal(size=(2, 500)), 0.5)
+    unbounded = replace(bounded, std_error=math.inf)
+
+    assert variance_reduction(bounded, bounded) == 0
+    assert variance_reduction(bounded, unbounded) is variance_reduction(unbounded, bounded) is None

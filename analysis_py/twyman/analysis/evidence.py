@@ -8,7 +8,7 @@ from twyman.analysis.aggregates import Aggregates
 from twyman.analysis.cohorts import Cohort, read_cohorts
 from twyman.analysis.comparisons import Comparison, compare
 from twyman.definitions.settings import Settings
-from twyman.plan.model import Analysis, Plan
+from twyman.plan.model import Analysis, MetricPlan, Plan
 from twyman.stats.effect import Effect
 from twyman.stats.sequential import sequential_p_value, sequential_z
 
@@ -75,6 +75,12 @@ class Evidence:
         """In each arm, the users for whom the variable is not zero."""
         flag = self.plan.sql.diagnostics["nonzero"][variable]
         return [round(total) for total in cohort.totals(flag, population)]
+
+    def measured_users(self, metric: MetricPlan) -> list[int]:
+        """In each whole arm, the users who inform the metric: not those with a zero denominator."""
+        if metric.denominator:
+            return self.active_users(self.everyone, metric.denominator, metric.population)
+        return self.everyone.users(metric.population)
 
     def sequential_z(self, alpha: float | None = None) -> float:
         return sequential_z(self.progress, alpha or self.settings.alpha)

@@ -8,7 +8,7 @@ from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.analysis.significance import corrected_p_values
 from twyman.stats.bayes import Prior, posterior
-from twyman.stats.effect import Effect
+from twyman.stats.effect import Effect, variance_reduction
 from twyman.stats.power import detectable_effect
 
 
@@ -147,11 +147,11 @@ def _add_alternatives(row: ResultRow, evidence: Evidence, comparison: Comparison
     """The same comparison without covariates, and without its cap."""
     if plain := comparison.plain_effect:
         row.plain_std_error, row.plain_p_value = plain.std_error, plain.uncorrected_p_value
-        if row.std_error is not None:
-            kept = (row.std_error / plain.std_error) ** 2 if plain.std_error else 1.0
-            row.variance_reduction = 1 - kept
-            if kept and evidence.analysis.is_timed:
-                row.days_saved = evidence.elapsed_days * (1 / kept - 1)
+        if effect := comparison.effect:
+            removed = variance_reduction(effect, plain) if plain.std_error else 0.0
+            row.variance_reduction = removed
+            if removed is not None and removed < 1 and evidence.analysis.is_timed:
+                row.days_saved = evidence.elapsed_days * removed / (1 - removed)
     if uncapped := comparison.uncapped:
         row.uncapped_effect, row.uncapped_lift = uncapped.effect, uncapped.lift
         row.uncapped_p_value = uncapped.p_value if isinstance(uncapped, Effect) else None

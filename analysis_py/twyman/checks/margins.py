@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
+from twyman.checks.families import gain
 from twyman.definitions.experiment import Guardrail
-from twyman.stats.effect import Effect, Interval, critical_z
+from twyman.stats.counts import separation_p_value
+from twyman.stats.effect import Effect, Interval, critical_z, two_sided_p_value
 from twyman.stats.errors import NotEstimable
 from twyman.stats.guardrails import Verdict, harm, interval_verdict
 from twyman.stats.histogram import Histogram
@@ -48,23 +50,34 @@ def measure_harm(
     if isinstance(effect, NotEstimable):
         raise NotEstimable(effect.status, effect.message)
     alpha, better = evidence.settings.alpha, comparison.metric.definition.better
-    failing_z = evidence.sequential_z(alpha / max(len(evidence.analysis.experiment.guardrails), 1))
     passing_z = critical_z(min(2 * alpha, 0.5)) if evidence.is_complete else evidence.sequential_z()
-
-    # Any share of zero is zero, so with control at zero the margin is an absolute zero.
-    lift = effect.lift if guardrail.relative is not None else None
-    margin = 0.0 if lift is None and guardrail.absolute is None else guardrail.margin
-    bounds = _bounds(comparison, effect, lift is not None) if trimmed else None
+    estimate, margin, is_relative = _point(comparison, guardrail, effect.effect, effect.lift)
+    bounds = _bounds(comparison, effect, is_relative) if trimmed else None
 
     def harm_at(z: float) -> Interval:
         if bounds:
             return harm(bounds.interval(z), better)
-        interval = effect.lift_interval(z=z) if lift is not None else None
+        interval = effect.lift_interval(z=z) if is_relative else None
         return harm(interval or effect.interval(z=z), better)
 
-    change = effect.effect if lift is None else lift
-    estimate = harm(Interval(change, change), better).low
-    return Harm(estimate, harm_at(failing_z).low, harm_at(passing_z).high, margin, lift is not None)
+    least, most = harm_at(failing_z(evidence)).low, harm_at(passing_z).high
+    return Harm(estimate, least, most, margin, is_relative)
+
+
+def failing_z(evidence: Evidence) -> float:
+    guardrails = max(len(evidence.analysis.experiment.guardrails), 1)
+    return evidence.sequential_z(evidence.settings.alpha / guardrails)
+
+
+def _point(
+    comparison: Comparison, guardrail: Guardrail, effect: float, lift: float | None
+) -> tuple[float, float, bool]:
+    """The estimated harm, its margin, and whether both are relative."""
+    if guardrail.relative is None:
+        return -gain(comparison, effect), guardrail.margin, False
+    if lift is None:  # any share of zero is zero, so the margin is an absolute zero
+        return -gain(comparison, effect), 0.0, False
+    return -gain(comparison, lift), guardrail.margin, True
 
 
 def _bounds(comparison: Comparison, plain: Effect, is_relative: bool) -> TrimmedBounds:
@@ -85,3 +98,18 @@ def _bounds(comparison: Comparison, plain: Effect, is_relative: bool) -> Trimmed
 def _spread_around(ratio: float) -> Histogram:
     """A ratio of totals has no rows to rank: take the extra ones as worth 0 to twice the mean."""
     return Histogram.from_values([0.0, 2 * ratio])
+
+
+def constant_breach(
+    evidence: Evidence, comparison: Comparison, guardrail: Guardrail
+) -> Harm | None:
+    """A sure failure that has no standard error, since neither arm varies: a total outage, say."""
+    plain, key = comparison.plain, comparison.variant_key
+    if isinstance(plain, Effect) or plain.status != "zero_variance" or plain.effect is None:
+        return None
+    estimate, margin, is_relative = _point(comparison, guardrail, plain.effect, plain.lift)
+    users = evidence.measured_users(comparison.metric)
+    is_sure = separation_p_value(users[0], users[key]) < two_sided_p_value(failing_z(evidence))
+    if is_sure and estimate > margin:
+        return Harm(estimate, estimate, estimate, margin, is_relative)
+    return None

@@ -11,7 +11,8 @@ EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale
 class Trust:
     def __init__(self, checks: Sequence[CheckRow]) -> None:
         self.alerts = [check for check in checks if check.status == "alert"]
-        self.in_experiment = not any(a.check_name in EXPERIMENT_WIDE for a in self.alerts)
+        self.experiment_wide = [a for a in self.alerts if a.check_name in EXPERIMENT_WIDE]
+        self.in_experiment = not self.experiment_wide
 
     def in_result(self, comparison: Comparison) -> bool:
         return not self.doubts(comparison)

@@ -44,7 +44,6 @@ def decide(
         if r.role == "primary" and r.is_deciding and r.segment == "all"
     }
     flagged = [check for check in checks if check.status in ("alert", "note")]
-    wide = [alert for alert in trust.alerts if alert.check_name in EXPERIMENT_WIDE]
     for variant in analysis.variants[1:]:
         primary = evidence.headlines.get((analysis.experiment.primary or "", variant))
         case = _Case(
@@ -53,7 +52,7 @@ def decide(
             primary_results.get(variant),
             [guardrail for guardrail in guardrails if guardrail.variant == variant],
             [check for check in flagged if check.variant in (None, variant)],
-            trust.doubts(primary) if primary else wide,
+            trust.doubts(primary) if primary else trust.experiment_wide,
         )
         decision, reason = _first_that_applies(case)
         reason = " ".join([reason, *_quotes(case)])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
-from twyman.checks.margins import LEAST_TRIMMED_SHARE, Harm, measure_harm, per_user
+from twyman.checks.margins import LEAST_TRIMMED_SHARE, Harm, constant_breach, measure_harm, per_user
 from twyman.checks.rows import CheckRow
 from twyman.checks.wording import amount, percent
 from twyman.decisions.rows import GuardrailRow
@@ -36,13 +36,14 @@ def judge_guardrail(
     own = [check for check in checks if (check.metric, check.variant) == (metric, variant)]
     try:
         trimmed = _is_shifted(comparison, own)
-        harm = measure_harm(evidence, comparison, guardrail, trimmed=trimmed)
+        breach = constant_breach(evidence, comparison, guardrail)
+        harm = breach or measure_harm(evidence, comparison, guardrail, trimmed=trimmed)
     except NotEstimable as reason:
         message = f"{metric} has no estimate, so it cannot pass: {reason.message}."
         margin = guardrail.margin, guardrail.relative is not None
         return GuardrailRow(*names, *margin, None, None, None, "inconclusive", message)
 
-    verdict, message = harm.verdict, _explain(metric, harm, trimmed)
+    verdict, message = harm.verdict, _explain(metric, harm, trimmed and not breach)
     if verdict == "pass" and any(_is_uncorrected_bias(check) for check in own):
         verdict = "inconclusive"
         message += " But the variants differed before exposure, so it cannot pass."

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from twyman.analysis.evidence import Evidence
+from twyman.checks.margins import failing_z
 from twyman.checks.rows import CheckRow
-from twyman.checks.trust import EXPERIMENT_WIDE, Trust
+from twyman.checks.trust import Trust
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.rollout.verdict import Decision, Status, Verdict
 from twyman.stats.effect import two_sided_p_value
@@ -15,10 +16,10 @@ from twyman.stats.tails import tail_beyond
 
 def with_tail_tests(evidence: Evidence, guardrails: Sequence[GuardrailRow]) -> list[GuardrailRow]:
     """Judges again each quantile that has too few users for a bounded interval."""
-    return [_tail_test(evidence, row, len(guardrails)) or row for row in guardrails]
+    return [_tail_test(evidence, row) or row for row in guardrails]
 
 
-def _tail_test(evidence: Evidence, row: GuardrailRow, guardrails: int) -> GuardrailRow | None:
+def _tail_test(evidence: Evidence, row: GuardrailRow) -> GuardrailRow | None:
     metric = evidence.plan.metrics[row.metric]
     level, better = metric.deciding.level, metric.definition.better
     is_bounded = row.harm_high is not None and row.harm_high < float("inf")
@@ -32,7 +33,7 @@ def _tail_test(evidence: Evidence, row: GuardrailRow, guardrails: int) -> Guardr
     slack = row.margin * (abs(standard) if row.is_relative else 1)
     limit = standard + slack if better == "lower" else standard - slack
     alpha = evidence.settings.alpha
-    watching = two_sided_p_value(evidence.sequential_z(alpha / guardrails))
+    watching = two_sided_p_value(failing_z(evidence))
     try:
         strict, usual = (
             tail_beyond(canary, limit, level, better, a, control) for a in (watching, 2 * alpha)
@@ -42,7 +43,8 @@ def _tail_test(evidence: Evidence, row: GuardrailRow, guardrails: int) -> Guardr
     verdict = "pass" if usual.interval.high < usual.allowed else "inconclusive"
     message = (
         f"{row.metric} has too few users for its quantile: {usual.share:.1%} of the canary's rows "
-        f"are past {limit:.4g} (control's value and the margin), where {usual.allowed:.0%} may be."
+        f"are past {limit:.4g} (control's value and the margin), "
+        f"where {100 * usual.allowed:.3g}% may be."
     )
     if strict.interval.low > strict.allowed:
         return replace(row, verdict="fail", message=message)
@@ -64,15 +66,9 @@ def judge_canary(
 
     if failed := [row.message for row in guardrails if row.verdict == "fail"]:
         return verdict("roll_back", " ".join(failed))
-    if alerts := [
-        c.message for c in checks if c.status == "alert" and c.check_name in EXPERIMENT_WIDE
-    ]:
-        return verdict("hold", " ".join(alerts))
-    if unseen := [
-        row.metric
-        for row in guardrails
-        if min(evidence.headlines[row.metric, row.variant].users) < 2
-    ]:
+    if alerts := Trust(checks).experiment_wide:
+        return verdict("hold", " ".join(alert.message for alert in alerts))
+    if unseen := [row.metric for row in guardrails if not _has_data(evidence, row)]:
         return verdict("hold", f"There are no data yet on {', '.join(unseen)}.")
     doubts = " ".join(_not_excluded(row) for row in guardrails)
     if not evidence.is_complete:
@@ -93,6 +89,12 @@ def canary_decision(
         decision = "inconclusive"  # safe to go on, but no benefit was measured
     reason = f"In the canary stage: {verdict.evidence}"
     return DecisionRow(name, evidence.analysis.variants[1], decision, reason)
+
+
+def _has_data(evidence: Evidence, row: GuardrailRow) -> bool:
+    comparison = evidence.headlines[row.metric, row.variant]
+    has_values = comparison.plain.effect is not None
+    return has_values and min(evidence.measured_users(comparison.metric)) >= 2
 
 
 def _not_excluded(row: GuardrailRow) -> str:

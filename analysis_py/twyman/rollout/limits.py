@@ -1,14 +1,11 @@
 """The full rollout: with no control group left, guardrails are held to absolute limits."""
 
-import math
-
 from twyman.analysis.evidence import Evidence
 from twyman.definitions.rollout import FullRollout
 from twyman.plan.model import MetricPlan
 from twyman.rollout.verdict import Verdict
-from twyman.stats.effect import critical_z
 from twyman.stats.errors import NotEstimable
-from twyman.stats.means import variance_per_user
+from twyman.stats.limits import mean_against_limit
 from twyman.stats.tails import tail_beyond
 
 # Two-sided, for each look. A version right at its limit is rolled back on one night in 200.
@@ -49,11 +46,12 @@ def _measure(
         tail = tail_beyond(arm, limit, estimand.level, better, alpha)
         return arm.histogram.quantile(estimand.level), tail.interval.low > tail.allowed
 
-    moments = evidence.everyone.moments(estimand.outcomes, metric.population)[0]
-    is_ratio = len(estimand.outcomes) == 2
-    error = math.sqrt(variance_per_user(moments, ratio=is_ratio) / moments.users)
-    value = float(moments.mean[0] / moments.mean[1] if is_ratio else moments.mean[0])
-    if not math.isfinite(value + error):
-        raise NotEstimable("invalid_input", "a value is infinite or not a number")
-    excess = value - limit if better == "lower" else limit - value
-    return value, excess > critical_z(alpha) * error
+    return mean_against_limit(
+        evidence.everyone.moments(estimand.outcomes, metric.population)[0],
+        limit,
+        better,
+        alpha,
+        measured_users=evidence.measured_users(metric)[0],
+        lowest=evidence.everyone.extremes(estimand.outcomes[0])[0][0],
+        unit=metric.definition.scale,
+    )

@@ -13,7 +13,7 @@ from twyman.definitions.settings import Settings
 from twyman.definitions.sizing import LONGEST_PLAN_WEEKS, Sizing
 from twyman.plan.model import Plan
 from twyman.sizing.from_rates import weeks_in_words
-from twyman.stats.effect import critical_z
+from twyman.stats.effect import critical_z, variance_reduction
 from twyman.stats.power import detectable_effect_at
 
 
@@ -72,7 +72,7 @@ def _rehearse(evidence: Evidence, name: str) -> Rehearsal | None:
         everyone.users()[0],
         (effect.std_error / effect.control_value) ** 2 * users / 2,
         effect.control_value,
-        1 - (effect.std_error / plain.std_error) ** 2 if plain.std_error else 0.0,
+        variance_reduction(effect, plain) or 0.0,
     )
 
 

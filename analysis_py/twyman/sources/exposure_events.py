@@ -1,5 +1,6 @@
-"""Assignments that are an event in the event stream."""
+"""Sources, such as assignments, that are an event in the event stream."""
 
+from twyman.definitions.document import RESERVED_SOURCES
 from twyman.definitions.source import Source
 from twyman.errors import InputError
 from twyman.sources.schema import OPTIONAL, fold
@@ -24,7 +25,9 @@ def _read_from_events(name: str, source: Source, events: Source | None) -> Sourc
             f"'{source.from_event}' from. Define sources.events, or give this source a path."
         )
     theirs = {fold(ours): column for ours, column in events.columns.items()}
-    columns = {ours: column for ours, column in theirs.items() if ours not in _EVENTS_ONLY}
+    # A fact table needs the rest too: without the event's id, a repeated delivery counts twice.
+    unwanted = _EVENTS_ONLY if name in RESERVED_SOURCES else set()
+    columns = {ours: column for ours, column in theirs.items() if ours not in unwanted}
     for ours, column in source.columns.items():
         # A name that the events source defines means what it means there.
         alias = theirs.get(fold(column)) if isinstance(column, str) else None

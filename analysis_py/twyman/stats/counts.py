@@ -81,6 +81,12 @@ def paired_p_value(fixed: int, broken: int) -> float:
     return binomial_p_value(fixed, fixed + broken, 0.5)
 
 
+def separation_p_value(first: int, second: int) -> float:
+    """Twice the chance that a random split puts all the highest values in the second group."""
+    log_splits = gammaln(first + second + 1) - gammaln(first + 1) - gammaln(second + 1)
+    return min(1.0, 2 * math.exp(-log_splits))
+
+
 def _at_least(count: int, total: int, share: float) -> float:
     return float(betainc(count, total - count + 1, share)) if count else 1.0
 

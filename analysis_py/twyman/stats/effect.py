@@ -76,6 +76,13 @@ class Effect:
         return self.uncertainty.lift_interval(critical_z(alpha) if z is None else z)
 
 
+def variance_reduction(adjusted: Effect, plain: Effect) -> float | None:
+    """The share of variance that features removed. None where ties leave nothing to compare."""
+    if 0 < plain.std_error < math.inf and adjusted.std_error < math.inf:
+        return 1 - (adjusted.std_error / plain.std_error) ** 2
+    return None
+
+
 def critical_z(alpha: float) -> float:
     """The two-sided standard normal critical value."""
     if not 0 < alpha < 1:

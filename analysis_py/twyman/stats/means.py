@@ -11,6 +11,8 @@ from twyman.stats.errors import NotEstimable
 from twyman.stats.moments import Moments
 from twyman.stats.wald import wald_effect
 
+_ROUNDING = 1e-9
+
 
 def mean_effect(
     arms: Sequence[Moments],
@@ -33,7 +35,8 @@ def mean_effect(
         raise NotEstimable("invalid_input", "a value is infinite or not a number")
     before, after = (_value(arm.mean[:outcomes]) if arm.users else None for arm in pair)
     counts = [round(arm.users * arm.mean[1]) if binary_denominator else arm.users for arm in pair]
-    if min(counts) < 2:
+    sizes = [_effective_users(arm) if outcomes == 2 else arm.users for arm in pair]
+    if min(counts) < 2 or any(abs(size - 1) < _ROUNDING for size in sizes):
         message = "a variant has fewer than two users with a value"
         raise NotEstimable("insufficient_data", message, before, after)
     if before is None or after is None:
@@ -58,13 +61,19 @@ def mean_effect(
         for side, (arm, count) in enumerate(zip(pair, counts, strict=True)):
             covariance[side, side] *= (arm.users - 1) / arm.users * count / (count - 1)
 
+    skew, widening = _skew_of_difference(pair, outcomes), 1.0
+    if abs(skew) > _ROUNDING and means.variance(gradients[np.argmin(sizes)]) == 0:
+        # A small arm often sees none of a rare event. It then adds nothing to the standard error,
+        # which no skew correction makes up for, so it is taken to vary as the other arm does.
+        skew, widening = 0.0, math.sqrt(max(sizes) / min(sizes))
     freedoms = [max(count - len(means.kept_features) - 1, 1) for count in counts]
     return wald_effect(
         (before, after),
         (baseline, changed),
         covariance,
         degrees_of_freedom=_satterthwaite(covariance.diagonal().tolist(), freedoms),
-        skew=_skew_of_difference(pair, outcomes),
+        skew=skew,
+        widening=widening,
         kept_features=means.kept_features,
         dropped_features=means.dropped_features,
     )
@@ -85,6 +94,12 @@ def _value(means: np.ndarray) -> float | None:
     if len(means) == 1:
         return float(means[0])
     return float(means[0] / means[1]) if means[1] > 0 else None
+
+
+def _effective_users(arm: Moments) -> float:
+    """Kish's count, (Σd)² / Σd². It is 1 when a single user has all of the denominator."""
+    total = float(arm.users * arm.mean[1])
+    return total**2 / float(arm.cross[1, 1] + total * arm.mean[1]) if total else 0.0
 
 
 def _gradient(means: np.ndarray) -> np.ndarray:

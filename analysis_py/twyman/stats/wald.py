@@ -26,6 +26,7 @@ class Wald:
     covariance: float
     degrees_of_freedom: float
     skew: float
+    widening: float  # of intervals and scores, but not of the standard error
 
     @property
     def effect(self) -> float:
@@ -53,7 +54,7 @@ class Wald:
         return Interval(*(lift - c * self.lift_std_error for c in self._multipliers(z)))
 
     def z_score(self) -> float:
-        ratio = self.effect / self.std_error
+        ratio = self.effect / self.std_error / self.widening
         skew = self._limited_skew(0)
         score = ratio + skew * ratio**2 / 3 + skew**2 * ratio**3 / 27 + skew / 6
         if self._limited_skew(score) != skew:
@@ -88,7 +89,7 @@ class Wald:
         t = z
         if math.isfinite(self.degrees_of_freedom):
             t = -float(stdtrit(self.degrees_of_freedom, ndtr(-min(z, _LARGEST_Z))))
-        return self._multiplier(t), self._multiplier(-t)
+        return self.widening * self._multiplier(t), self.widening * self._multiplier(-t)
 
     def _as_normal(self, t: float) -> float:
         """The normal score with the tail area that `t` has under Student's distribution."""
@@ -116,6 +117,7 @@ def wald_effect(
     *,
     degrees_of_freedom: float = math.inf,
     skew: float = 0.0,
+    widening: float = 1.0,
     kept_features: tuple[int, ...] = (),
     dropped_features: tuple[int, ...] = (),
 ) -> Effect:
@@ -123,7 +125,14 @@ def wald_effect(
     control, variant = adjusted
     (control_variance, shared), (_, variant_variance) = covariance.tolist()
     wald = Wald(
-        control, variant, control_variance, variant_variance, shared, degrees_of_freedom, skew
+        control,
+        variant,
+        control_variance,
+        variant_variance,
+        shared,
+        degrees_of_freedom,
+        skew,
+        widening,
     )
     lift, log_lift = relative_change(control, variant), log_change(control, variant)
     return Effect(
