@@ -56,6 +56,7 @@ def test_exact_tests_match_scipy():
 
     assert counts.excess_share(330, 28_000).p_value == pytest.approx(overlap.pvalue)
     assert counts.paired_p_value(12, 3) == pytest.approx(stats.binomtest(12, 15).pvalue)
+    assert counts.separation_p_value(7, 7) == pytest.approx(stats.fisher_exact([[7, 0], [0, 7]])[1])
     assert counts.paired_p_value(0, 0) == counts.excess_share(0, 10).p_value == 1
 
 
@@ -79,6 +80,24 @@ def test_divergence_is_standard_normal_when_nothing_changes(rng):
     scores = [contrasts.divergence(arm(), arm()).statistic for _ in range(400)]
 
     assert np.std(scores) == pytest.approx(1, abs=0.1)
+
+
+def test_divergence_matches_a_leave_one_user_out_jackknife(rng):
+    def arm():
+        pages = rng.poisson(rng.lognormal(1, 0.5, 4000))
+        hits = rng.binomial(pages, rng.beta(2, 8, 4000))
+        return np.array([hits, pages, hits / np.maximum(pages, 1), pages > 0])
+
+    def gap(totals):
+        return np.log(totals[0] / totals[1]) - np.log(totals[2] / totals[3])
+
+    control, variant = arm(), arm()
+    variance = sum(3999 * gap(a.sum(axis=1, keepdims=True) - a).var() for a in (control, variant))
+
+    found = contrasts.divergence(Moments.from_arrays(*control), Moments.from_arrays(*variant))
+
+    z = (gap(variant.sum(axis=1)) - gap(control.sum(axis=1))) / np.sqrt(variance)
+    assert found.statistic == pytest.approx(z, rel=0.005)
 
 
 def test_divergence_has_nothing_to_test_with_one_row_a_user(rng):

@@ -8,7 +8,7 @@ from twyman.analysis.aggregates import Aggregates
 from twyman.analysis.cohorts import Cohort, read_cohorts
 from twyman.analysis.comparisons import Comparison, compare
 from twyman.definitions.settings import Settings
-from twyman.plan.model import Analysis, Plan
+from twyman.plan.model import Analysis, MetricPlan, Plan
 from twyman.stats.effect import Effect
 from twyman.stats.sequential import sequential_p_value, sequential_z
 
@@ -65,6 +65,22 @@ class Evidence:
     def headlines(self) -> dict[tuple[str, str], Comparison]:
         """The deciding overall comparison, by metric and variant."""
         return {(c.metric.name, c.variant): c for c in self.comparisons if c.is_headline}
+
+    def assigned_users(self, column: str = "users") -> int:
+        """A total of `twyman_enrolment_counts`, which also has those who never triggered."""
+        counts = self.aggregates.group("enrolment_counts", analysis_key=self.analysis.key)
+        return int(counts[column].sum()) if counts else 0
+
+    def active_users(self, cohort: Cohort, variable: str, population: str | None) -> list[int]:
+        """In each arm, the users for whom the variable is not zero."""
+        flag = self.plan.sql.diagnostics["nonzero"][variable]
+        return [round(total) for total in cohort.totals(flag, population)]
+
+    def measured_users(self, metric: MetricPlan) -> list[int]:
+        """In each whole arm, the users who inform the metric: not those with a zero denominator."""
+        if metric.denominator:
+            return self.active_users(self.everyone, metric.denominator, metric.population)
+        return self.everyone.users(metric.population)
 
     def sequential_z(self, alpha: float | None = None) -> float:
         return sequential_z(self.progress, alpha or self.settings.alpha)
