@@ -150,7 +150,10 @@ def _metrics(
         for column in [_measured(file, "--quantile", named)] if named else numeric:
             metrics[f"{column}_p{100 * p:g}"] = {"type": "quantile", "p": p} | over(column)
     if not metrics:
-        raise InputError("The file has no column of numbers or booleans to compare.")
+        raise InputError(
+            "The file has no column of numbers or booleans to compare. If the outcomes are events "
+            "in another file, describe both in a twyman.yml: `twyman init` writes a starter."
+        )
     return metrics
 
 
