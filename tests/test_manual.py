@@ -2,35 +2,53 @@
 
 import re
 import shlex
+from types import SimpleNamespace
 
 import duckdb
 import pytest
+import yaml
 
-from tests.harness import CHECKOUT, command
+from tests.cli.manual import BLOCKS, PAGES, blocks, first_line
+from tests.harness import CHECKOUT, command, experiment
+from twyman.checks.battery import CHECK_NAMES
+from twyman.checks.own_suites import own_suites
 from twyman.definitions.document import library
-from twyman.definitions.loading import load_definitions
+from twyman.definitions.experiment import Experiment
+from twyman.definitions.loading import load_definitions, parse_definitions, read_yaml
 from twyman.definitions.settings import Settings
+from twyman.definitions.source import Source
 from twyman.plan.compiler import compile_plan
 from twyman.simulate.demo import write_demo
 from twyman.warehouse.duck import DuckWarehouse
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
-DEFINITIONS = (CHECKOUT / "docs" / "definitions.md").read_text()
-
-
-def blocks(language, *pages):
-    pattern = re.compile(f"```{language}\n(.*?)```", re.DOTALL)
-    return [block for page in pages for block in pattern.findall(page.read_text())]
+ASSISTANT = CHECKOUT / "examples" / "assistant" / "twyman.yml"
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    out = tmp_path_factory.mktemp("demo")
+def out(tmp_path_factory):
+    """Has the name that the manual's commands and code expect."""
+    folder = tmp_path_factory.mktemp("demo") / "twyman_out"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def demo(out):
     paths = ["--target-path", out, "--log-path", out, "--vars", "{twyman_self_test: true}"]
     built = command("dbt", "build", *paths, cwd=CHECKOUT, env={"TWYMAN_OUT": str(out)})
     assert built.returncode == 0, built.stdout
     with duckdb.connect(out / "warehouse.duckdb", read_only=True) as warehouse:
         yield warehouse, built.stdout
+
+
+def test_every_block_is_of_a_kind_that_is_tested():
+    everywhere = {"sql", "python", "yaml", "sh", "cron"}  # the last two in tests/cli
+    on_one_page = [("docs/tutorial.md", "csv")] * 3 + [("docs/tutorial.md", "text")]
+    drawings = [("docs/architecture.md", "mermaid")]
+
+    others = [(block.page, block.language) for block in BLOCKS if block.language not in everywhere]
+
+    assert sorted(others) == sorted(on_one_page + drawings)
 
 
 def test_the_build_runs_the_unit_tests_and_warns_of_untrusted_experiments(demo):
@@ -47,26 +65,38 @@ def test_the_demo_has_means_ratios_and_quantiles_with_intervals(demo):
     assert {"clicks_per_user", "click_through_rate", "load_time_p75"} <= set(rows.df().metric)
 
 
-@pytest.mark.parametrize("query", blocks("sql", *PAGES))
+@pytest.mark.parametrize("query", blocks("sql"), ids=first_line)
 def test_each_query_in_the_manual_runs(demo, query):
     rows = demo[0].sql(query).fetchall()
 
     assert rows or "experiment_reviews" in query  # the demo has no reviews
 
 
-@pytest.mark.parametrize("code", blocks("python", CHECKOUT / "README.md"))
-def test_the_readme_s_python_runs(code):
-    names = {}
+@pytest.mark.parametrize("code", blocks("python"), ids=first_line)
+def test_each_python_block_runs_and_shows_something(demo, out, code, monkeypatch, capfd):
+    monkeypatch.chdir(out.parent)
 
-    exec(code, names)
+    exec(code, {"duckdb": duckdb})
 
-    assert names["result"].ci_low < names["result"].effect < names["result"].ci_high
+    shown = capfd.readouterr().out
+    assert re.search(r"\d", shown) and "None" not in shown
+    assert all(figure in shown for figure in re.findall(r"print.*# (\d+)", code))
+
+
+def test_the_report_is_written_again_from_the_results(demo, out):
+    (line,) = blocks("sh", "docs/report.md")
+
+    done = command(*shlex.split(line), cwd=out.parent)
+
+    assert done.returncode == 0, done.stderr
+    assert (out / "report" / "experiments" / "faster_pages.html").is_file()
 
 
 def test_the_plans_from_rates_print_what_the_manual_says():
     page = CHECKOUT / "docs" / "rollouts.md"
+    lines = blocks("sh", "docs/rollouts.md")[0].splitlines()
 
-    outputs = [command(*shlex.split(line)).stdout for line in blocks("sh", page)[0].splitlines()]
+    outputs = [command(*shlex.split(line)).stdout for line in lines]
 
     figures = re.findall(r"[\d,]+(?= per variant)|[\d.]+(?= days[,.])", " ".join(outputs))
     assert len(figures) == 4
@@ -75,7 +105,7 @@ def test_the_plans_from_rates_print_what_the_manual_says():
 
 def test_the_example_definitions_compile(tmp_path):
     write_demo(tmp_path)
-    (tmp_path / "twyman.yml").write_text(blocks("yaml", CHECKOUT / "docs" / "definitions.md")[0])
+    (tmp_path / "twyman.yml").write_text(blocks("yaml", "docs/definitions.md")[0])
     definitions = load_definitions(tmp_path / "twyman.yml")
 
     plan = compile_plan(definitions, 2**61 // 1000, {}, tmp_path, DuckWarehouse(duckdb.connect()))
@@ -83,12 +113,66 @@ def test_the_example_definitions_compile(tmp_path):
     assert set(definitions.metrics) < set(plan.metrics)
 
 
-def test_every_setting_and_library_metric_is_documented():
-    assert [n for n in [*Settings.model_fields, *library()] if f"`{n}`" not in DEFINITIONS] == []
+def in_context(fragment):
+    """Whole definitions around a part of them. Rollouts' parts go into the assistant example."""
+    if set(fragment) <= {"plans", "stages", "review"}:
+        document = read_yaml(ASSISTANT.read_text(), ASSISTANT.name)
+        document["sources"] |= {name: {"path": "x.csv"} for name in ("cases", "paired_outputs")}
+        is_of_experiment = "plans" not in fragment
+        (document["experiments"]["better_retrieval"] if is_of_experiment else document).update(
+            fragment
+        )
+        return document
+    sources = {"assignments": {"path": "x.csv"}} | fragment["sources"]
+    return (
+        {"experiments": {"any": experiment(primary="sessions_per_user")}}
+        | fragment
+        | {"sources": sources}
+    )
+
+
+@pytest.mark.parametrize("text", blocks("yaml"), ids=first_line)
+def test_each_yaml_block_is_valid(text, tmp_path):
+    document = read_yaml(text, "the block")
+
+    if "packages" in document:
+        from dbt.config.project import package_config_from_data
+
+        assert package_config_from_data(yaml.safe_load(text)).packages
+    elif "expectations" in document:
+        (tmp_path / "suite.yml").write_text(text)
+        definitions = SimpleNamespace(settings=Settings(expectations="."))
+        (suite,) = own_suites(SimpleNamespace(definitions=definitions, base_dir=tmp_path))
+        assert len(suite.expectations) == len(document["expectations"])
+    elif "vars" in document:
+        assert parse_definitions(document["vars"]["twyman"]).experiments
+    else:
+        assert parse_definitions(in_context(document)).sources
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("definitions.md", [*Settings.model_fields, *Experiment.model_fields, *library()]),
+        ("sources.md", Source.model_fields),
+        ("pitfalls.md", CHECK_NAMES),
+    ],
+)
+def test_every_name_is_documented(page, names):
+    text = (CHECKOUT / "docs" / page).read_text()
+
+    assert [name for name in names if f"`{name}`" not in text] == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
 
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)

@@ -11,18 +11,14 @@ import pandas as pd
 import pytest
 
 from tests import reference as ref
-from tests.harness import CHECKOUT, Project
+from tests.cli.manual import blocks
+from tests.harness import Project, command
 from twyman.definitions.loading import load_definitions
 
-TUTORIAL = (CHECKOUT / "docs" / "tutorial.md").read_text()
-
-
-def blocks(language):
-    return re.findall(f"```{language}\n(.*?)```", TUTORIAL, re.DOTALL)
-
-
-ANALYZE, START, RUN, SCHEMA = blocks("sh")
-USERS, LOG, BUCKETS = (block.splitlines()[0].split(",") for block in blocks("csv"))
+PAGE = "docs/tutorial.md"
+ANALYZE, START, RUN, SCHEMA = blocks("sh", PAGE)
+USERS, LOG, BUCKETS = (block.splitlines()[0].split(",") for block in blocks("csv", PAGE))
+DEFINITIONS = blocks("yaml", PAGE)[0]
 
 
 def shell(commands, folder):
@@ -72,6 +68,7 @@ def test_raw_events(tmp_path):
     folder = tmp_path / "shop"
     sample = results_in(folder / "twyman_out")
     assert list(sample.rows("experiment_decisions").decision) == ["ship"]
+    assert re.search(r"clicks_per_user.*weeks", shell(blocks("sh", "docs/rollouts.md")[1], folder))
 
     events = pd.read_csv(folder / "data" / "events.csv").drop_duplicates("event_id")
     log = events[["user_id", "occurred_at", "event_name", "value"]]
@@ -79,7 +76,23 @@ def test_raw_events(tmp_path):
     buckets = pd.read_csv(folder / "data" / "assignments.csv")
     buckets = buckets[["user_id", "variant", "assigned_at", "platform"]]
     buckets.to_csv(folder / "data" / "buckets.csv", header=BUCKETS, index=False)
-    (folder / "twyman.yml").write_text(blocks("yaml")[0])
+    (folder / "twyman.yml").write_text(DEFINITIONS)
     assert "new_checkout" in shell(RUN + SCHEMA, folder)
     own = results_in(folder / "results").result("new_checkout", "conversion")
     assert own.effect == pytest.approx(sample.result("faster_pages", "conversion").effect)
+
+
+def test_the_readme_starts_as_the_tutorial_does():
+    def commands(block):
+        return re.findall(r"(?:twyman|cd) \w+(?: \w+)?", re.sub("#.*", "", block))
+
+    assert commands(blocks("sh", "README.md")[1]) == commands(START)
+
+
+def test_a_mistake_gets_the_message_that_is_shown(tmp_path):
+    mistaken = DEFINITIONS.replace("primary: conversion", "primary: conversions")
+    (tmp_path / "twyman.yml").write_text(mistaken)
+
+    done = command("twyman", "run", cwd=tmp_path)
+
+    assert (done.returncode, [done.stderr]) == (2, blocks("text", PAGE))
