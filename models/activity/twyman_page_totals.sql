@@ -22,6 +22,8 @@ totals as (
         {{ twyman.count_if('not is_prompt') }} > 0 as has_late_actions
     from actions
     group by user_key, page_number
+    -- Always true, but DuckDB then expects few rows and streams the page views in users' order.
+    having count(*) > 0
 )
 
 select
