@@ -76,7 +76,7 @@ def test_each_query_in_the_manual_runs(demo, query):
 def test_each_python_block_runs_and_shows_something(demo, out, code, monkeypatch, capfd):
     monkeypatch.chdir(out.parent)
 
-    exec(code, {"duckdb": duckdb})
+    exec(code, {})
 
     shown = capfd.readouterr().out
     assert re.search(r"\d", shown) and "None" not in shown

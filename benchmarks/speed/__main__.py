@@ -114,6 +114,8 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", help=f"Default: {', '.join(PARTS)}")
     options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"no part is named {min(unknown)}; choose from {', '.join(PARTS)}")
     options.folder.mkdir(parents=True, exist_ok=True)
     for part in options.parts or PARTS:
         for line in PARTS[part](options.folder.resolve()):

@@ -8,7 +8,7 @@ days as (
         user_days.analysis_key,
         user_days.variant_key,
         user_days.day_number,
-        {{ twyman.whole('exposed_us', plan.constants.day_us) }} as exposure_day_number
+        {{ twyman.day_of('exposed_us', plan) }} as exposure_day_number
     from {{ ref('twyman_user_days') }} as user_days
     left join {{ ref('twyman_cutoffs') }} as cutoffs
         on user_days.analysis_key = cutoffs.analysis_key

@@ -58,6 +58,6 @@ select
     user_key,
     min(variant_key) as variant_key,
     min(exposed_us) as exposed_us,
-    cast({{ twyman.whole('counted_us', plan.constants.day_us) }} as int) as day_number
+    {{ twyman.day_of('counted_us', plan) }} as day_number
 from counted
-group by analysis_key, user_key, {{ twyman.whole('counted_us', plan.constants.day_us) }}
+group by analysis_key, user_key, {{ twyman.day_of('counted_us', plan) }}

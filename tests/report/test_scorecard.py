@@ -44,6 +44,16 @@ def test_the_decision_comes_first_then_alerts_then_lifts(shown, tmp_path):
     assert max(map(len, body)) <= 80
 
 
+def test_unknown_names_and_counted_repeats_are_shown(shown):
+    tables, source = Tables().experiment("one"), {"source_name": "assignments"}
+    tables.add("inputs", **source, outcome="unknown_variant", row_count=3, example="Tset")
+    tables.add("inputs", source_name="events", outcome="used_but_identical", row_count=1200)
+    text = shown(tables)
+
+    assert line(text, "Rows set aside").endswith("3 unknown variant (such as Tset).")
+    assert line(text, "Repeats that count").endswith("1,200 rows of events.")
+
+
 def test_each_reading_follows_direction_significance_and_trust(shown, tmp_path):
     tables = Tables().experiment("one").result("up").result("down", -0.1)
     tables.result("slower", better="lower").result("faster", -0.1, better="lower")

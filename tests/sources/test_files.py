@@ -134,6 +134,17 @@ def test_partitions_with_different_columns_and_formats(stage, parquet, tmp_path,
     ]
 
 
+@pytest.mark.parametrize("name", ["march.csv.bz2", "march.zip", "march.xlsx", "march.avro.gz"])
+def test_a_folder_never_loses_a_file_that_may_hold_rows(stage, tmp_path, name):
+    (tmp_path / "data").mkdir()
+    for file in ("april.csv", "README.md", name):
+        (tmp_path / "data" / file).write_text(CLEAN)
+    with pytest.raises(InputError, match=f"{name} may hold rows"):
+        stage(path="data")
+    (tmp_path / "data" / name).unlink()
+    assert len(stage(path="data").rows) == 2
+
+
 def test_parquet_files_with_and_without_a_zone_agree(stage, parquet):
     parquet("select 'u' user_id, timestamp '2026-03-02 10:00' occurred_at", "d/1.parquet")
     parquet("select 'u' user_id, timestamptz '2026-03-02 12:00:00+02' occurred_at", "d/2.parquet")

@@ -61,7 +61,7 @@ def _estimator(
 ) -> tuple[Callable[..., Effect], list[int]]:
     """A function of `treated` and `adjust`, and the users who contribute in each arm."""
     if estimand.level and metric.series_key:
-        series = plan.sql.series[metric.series_key - 1]
+        series = plan.series_of(metric)
         arms = cohort.quantile_arms(series, estimand.level, analysis.quantile_features)
         return partial(quantile_effect, arms, estimand.level), [arm.users_with_data for arm in arms]
 

@@ -35,9 +35,7 @@ def quantile_rows(evidence: Evidence) -> Iterator[QuantileRow]:
     for metric in (plan.metrics[name] for name in analysis.roles):
         if not (metric.deciding.level and metric.series_key):
             continue
-        for level in sorted(
-            {*plan.sql.series[metric.series_key - 1].curve_levels, metric.deciding.level}
-        ):
+        for level in sorted({*plan.series_of(metric).curve_levels, metric.deciding.level}):
             estimand = metric.deciding.model_copy(update={"level": level})
             for comparison in compare(plan, analysis, metric, estimand, evidence.everyone):
                 effect, plain = comparison.effect, comparison.plain_effect

@@ -22,23 +22,22 @@ def holds_on(rows: Columns, day: int) -> np.ndarray:
 
 def daily_quantile(evidence: Evidence, comparison: Comparison, day: int) -> Callable[[], Effect]:
     """Clustering is taken as it stands today. It grows with time, so earlier bands err wide."""
-    level, series_key = comparison.estimand.level, comparison.metric.series_key
-    assert level and series_key
-    series = evidence.plan.sql.series[series_key - 1]
+    level, series = comparison.estimand.level, evidence.plan.series_of(comparison.metric)
+    assert level
     today = evidence.everyone.quantile_arms(series, level)
     arms = []
     for key in (0, comparison.variant_key):
         if series.rows:
             arm_key = evidence.everyone.arms[key].key or 0
             bins = evidence.aggregates.group(
-                "daily_bins", histogram_key=arm_key, series_key=series_key
+                "daily_bins", histogram_key=arm_key, series_key=series.key
             )
         else:
             bins = evidence.aggregates.group(
                 "cumulative_user_bins",
                 analysis_key=evidence.analysis.key,
                 variant_key=key,
-                series_key=series_key,
+                series_key=series.key,
             )
         arms.append(_shrunk(today[key], _histogram(bins, day)))
     return partial(quantile_effect, arms, level, adjust=False)

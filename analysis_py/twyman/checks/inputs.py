@@ -19,12 +19,15 @@ _FINDINGS = {
     "unreadable_value": "held a value that could not be read. Correct them at the source",
     "missing_time": "had no time. Correct them at the source",
     "unattributed": "had no user id. If they should have one, check the source's `columns`",
-    "unknown_variant": "named a variant that the definitions lack. Add it, if it is real",
+    "unknown_variant": "named a variant that the definitions lack. Check its case, or add it",
     "unknown_experiment": "named an experiment that the definitions lack. Add it, if it is wanted",
     "unassigned": "had no variant, so those users are in none",
     "duplicate": "repeated an id, so each counts once",
     "shared_by_users": "tied one anonymous id to several users, so it maps to none",
-    "used_but_identical": "repeated another row exactly. All count: map an `event_id` to drop them",
+    "used_but_identical": (
+        "repeated another row in every column that is read. All count: to drop them, map an "
+        "`event_id`, or build one with `{sql: ...}`"
+    ),
 }
 
 

@@ -61,7 +61,7 @@ def _covariates_correct(evidence: Evidence, comparison: Comparison) -> bool:
     adjusted, plain, estimand = comparison.effect, comparison.plain_effect, comparison.estimand
     own_features = len(estimand.features)
     if estimand.level and comparison.metric.series_key:
-        series = evidence.plan.sql.series[comparison.metric.series_key - 1]
+        series = evidence.plan.series_of(comparison.metric)
         own_features = len(count_variables(series, estimand.level)) - 2
     if not (adjusted and plain and any(kept < own_features for kept in adjusted.kept_features)):
         return False

@@ -10,7 +10,7 @@ from twyman.plan.amounts import window_of
 from twyman.plan.clock import DAY, MINUTE, NEVER, from_micros, to_micros
 from twyman.plan.model import Analysis, Stage
 
-EVERYONE = "everyone"
+_ONLY_VARIANT = "everyone"
 SHORTEST_NOVELTY_DAYS = 4
 LONGEST_NOVELTY_DAYS = 14
 
@@ -30,8 +30,8 @@ def observation(starts_us: int, ends_us: int, metrics: list[str]) -> Experiment:
     return Experiment.model_construct(
         start=from_micros(starts_us).replace(tzinfo=UTC),
         days=(ends_us - starts_us) / DAY,
-        control=EVERYONE,
-        variants=[EVERYONE, "no one"],
+        control=_ONLY_VARIANT,
+        variants=[_ONLY_VARIANT, "no one"],
         metrics=metrics,
     )
 

@@ -67,7 +67,7 @@ def history_analyses(
 def _span(as_of_us: int, scope: Scope) -> tuple[int, int] | None:
     staging, dialect = scope.staging, scope.dialect
     source = staging.events if staging.events.columns else staging.facts
-    as_of = dialect.cast(dialect.text(str(from_micros(as_of_us))), "time")
+    as_of = dialect.time(from_micros(as_of_us))
     found = scope.warehouse.read(
         "select min(occurred_at) as oldest, max(occurred_at) as newest "
         f"from ({source.sql}) as t where _problem is null and occurred_at < {as_of}"

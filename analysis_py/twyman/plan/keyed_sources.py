@@ -6,11 +6,10 @@ from dataclasses import replace
 from twyman.definitions.document import Definitions
 from twyman.definitions.rollout import Review, Sample
 from twyman.errors import InputError, did_you_mean
-from twyman.sources import StagedSource
+from twyman.sources import FLAGS, StagedSource
 from twyman.warehouse.dialect import Dialect
 
 _ROW_IDENTITY = ("user_id", "anonymous_id", "occurred_at", "event_id")
-_FLAGS = ("_problem", "_problem_detail")
 
 
 def sampled_columns(definitions: Definitions) -> dict[str, set[str]]:
@@ -31,7 +30,7 @@ def review_key(experiment_id: str, sample: Sample, row_id: str, dialect: Dialect
 def as_cases(source: StagedSource, dialect: Dialect) -> StagedSource:
     """Without any columns that would make its rows pass for a user's events."""
     columns = {name: kind for name, kind in source.columns.items() if name not in _ROW_IDENTITY}
-    listed = ", ".join([*map(dialect.quote, columns), *_FLAGS])
+    listed = ", ".join([*map(dialect.quote, columns), *FLAGS])
     return replace(source, sql=f"select {listed} from ({source.sql}) as t", columns=columns)
 
 

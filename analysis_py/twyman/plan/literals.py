@@ -20,7 +20,7 @@ def constants(definitions: Definitions, as_of_us: int, dialect: Dialect) -> dict
     only_experiment = next(iter(definitions.experiments), "")
     return {
         "as_of_us": as_of_us,
-        "as_of": dialect.cast(f"'{from_micros(as_of_us)}'", "time"),
+        "as_of": dialect.time(from_micros(as_of_us)),
         "first_new_key": time.time_ns(),
         "day_us": DAY,
         "session_gap_us": max(round(settings.session_gap_minutes * MINUTE), 1),

@@ -217,3 +217,7 @@ class Plan(BaseModel):
     days_observed: str  # a variable: the clock of the confidence sequences
     loss: dict[str, list[str]]  # evidence of telemetry loss: variables by kind of evidence
     sql: PlanSql
+
+    def series_of(self, metric: MetricPlan) -> Series:
+        assert metric.series_key, f"{metric.name} has no histograms"
+        return self.sql.series[metric.series_key - 1]

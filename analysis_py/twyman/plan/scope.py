@@ -115,7 +115,10 @@ class Scope:
                 )
             if name in ("value", "load_time_ms", "revenue"):
                 ours = "value" if name == "revenue" else name
-                return f"{missing} Name yours with `columns: {{{ours}: ...}}` in sources.events."
+                return (
+                    f"{missing} Name yours with `columns: {{{ours}: ...}}` in sources.events. "
+                    "If there is none, leave this metric out."
+                )
         for source, columns in available.items():
             if source != table and find_column(name, columns):
                 return f"{missing} It is a column of {source}."

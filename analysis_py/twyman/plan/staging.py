@@ -10,11 +10,10 @@ from twyman.plan.clock import from_micros
 from twyman.plan.keyed_sources import as_cases, graded_rows, sampled_columns
 from twyman.plan.mentions import mentions
 from twyman.plan.model import StagedTable
-from twyman.sources import Kind, StagedSource, resolve_sources, stage_source
+from twyman.sources import FLAGS, Kind, StagedSource, resolve_sources, stage_source
 from twyman.warehouse.base import Warehouse
 from twyman.warehouse.dialect import Dialect
 
-_FLAGS = {"_problem": "text", "_problem_detail": "text"}
 _USER = {"user_id": "text", "anonymous_id": "text"}
 EXPECTED: dict[Kind, dict[str, str]] = {
     "events": _USER
@@ -135,7 +134,7 @@ def _engine_types(source: StagedSource, warehouse: Warehouse) -> dict[str, str]:
 def _filled(source: StagedSource | None, kind: Kind, dialect: Dialect) -> str:
     """The source, with nulls for the expected columns that it lacks; no rows for no source."""
     if source is None:
-        return dialect.values(EXPECTED[kind] | _FLAGS, [])
+        return dialect.values(EXPECTED[kind] | FLAGS, [])
     nulls = [
         f"{dialect.cast('null', column_type)} as {column}"
         for column, column_type in EXPECTED[kind].items()
@@ -156,9 +155,9 @@ def _complete(name: str, kind: Kind, source: StagedSource | None, dialect: Diale
 def _links_in(events: StagedTable, as_of_us: int, dialect: Dialect) -> StagedTable:
     """Events that carry both ids say who was who, so that logging in does not make a new user."""
     sql = (
-        f"select distinct {', '.join([*_USER, *_FLAGS])} from ({events.sql}) as t "
+        f"select distinct {', '.join([*_USER, *FLAGS])} from ({events.sql}) as t "
         "where user_id is not null and anonymous_id is not null and _problem is null "
-        f"and occurred_at < {dialect.cast(dialect.text(str(from_micros(as_of_us))), 'time')}"
+        f"and occurred_at < {dialect.time(from_micros(as_of_us))}"
     )
     return StagedTable(name="identities", sql=sql, columns=_USER)
 
@@ -170,7 +169,7 @@ def _stack(
     dialect: Dialect,
 ) -> tuple[StagedTable, dict[str, list[str]]]:
     """All fact tables as one, each with columns of its own, so that the DAG never changes."""
-    shared = EXPECTED["facts"] | _FLAGS
+    shared = EXPECTED["facts"] | FLAGS
     own = [(name, column) for name in facts for column in types[name] if column not in shared]
     slots = {owned: f"column_{number}" for number, owned in enumerate(own, 1)}
     selects = []

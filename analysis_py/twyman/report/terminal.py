@@ -9,7 +9,7 @@ from rich.text import Text
 
 from twyman.checks.wording import counted
 from twyman.report.readings import read_result
-from twyman.report.results import Experiment, Results, grouped
+from twyman.report.results import Experiment, Results, Row, grouped
 from twyman.report.wording import label, one_line, progress
 
 _IN_FULL, _IN_BRIEF, _ALERTS, _NOTES, _PLANS, _ROWS = 5, 15, 3, 2, 3, 8
@@ -24,6 +24,11 @@ _STYLES = {
     "untrusted": "dim",
     "missing": "dim",
 }
+
+
+def _reason(row: Row) -> str:
+    example = f" (such as {str(row.example)[:40]})" if row.outcome.startswith("unknown_") else ""
+    return f"{row.row_count:,} {label(row.outcome).lower()}{example}"
 
 
 class Scorecard:
@@ -46,8 +51,11 @@ class Scorecard:
         for plan in results.plans[:_PLANS]:
             self._say(f"Plan {plan.plan_name}: {plan.message}")
         for source, rows in grouped(results.set_aside, lambda row: row.source_name).items():
-            reasons = ", ".join(f"{row.row_count:,} {label(row.outcome).lower()}" for row in rows)
-            self._say(f"Rows set aside from {source}: {reasons}.")
+            self._say(f"Rows set aside from {source}: {', '.join(map(_reason, rows))}.")
+        for row in results.inputs:
+            if row.outcome == "used_but_identical":
+                rows_counted = f"{counted(row.row_count, 'row')} of {row.source_name}"
+                self._say(f"Repeats that count, for want of an event_id: {rows_counted}.")
         self.console.print(self._text(f"Report: {report}", "bold"), soft_wrap=True)
 
     def _in_full(self, experiment: Experiment) -> None:

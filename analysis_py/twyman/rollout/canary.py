@@ -25,7 +25,7 @@ def _tail_test(evidence: Evidence, row: GuardrailRow) -> GuardrailRow | None:
     is_bounded = row.harm_high is not None and row.harm_high < float("inf")
     if not (level and metric.series_key) or is_bounded or row.verdict == "fail":
         return None
-    series = evidence.plan.sql.series[metric.series_key - 1]
+    series = evidence.plan.series_of(metric)
     control, canary = evidence.everyone.quantile_arms(series, level)
     if not control.histogram.rows:
         return None

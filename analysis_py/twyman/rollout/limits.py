@@ -41,7 +41,7 @@ def _measure(
     """The value, and whether it is surely on the bad side of the limit."""
     estimand, better = metric.deciding, metric.definition.better
     if estimand.level and metric.series_key:
-        series = evidence.plan.sql.series[metric.series_key - 1]
+        series = evidence.plan.series_of(metric)
         arm = evidence.everyone.quantile_arms(series, estimand.level)[0]
         tail = tail_beyond(arm, limit, estimand.level, better, alpha)
         return arm.histogram.quantile(estimand.level), tail.interval.low > tail.allowed

@@ -2,10 +2,11 @@
 
 from twyman.sources.context import explain_read_error
 from twyman.sources.exposure_events import resolve_sources
-from twyman.sources.schema import ColumnType, Kind
+from twyman.sources.schema import FLAGS, ColumnType, Kind
 from twyman.sources.stage import StagedSource, stage_source
 
 __all__ = [
+    "FLAGS",
     "ColumnType",
     "Kind",
     "StagedSource",

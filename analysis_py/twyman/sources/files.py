@@ -14,6 +14,7 @@ from twyman.sources.schema import fold
 from twyman.sources.values import as_text
 
 _DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".pq", ""}
+_NOTE_SUFFIXES = {".md", ".html", ".pdf", ".yml", ".yaml", ".sql", ".py", ".crc", ".md5", ".sha256"}
 _HEAD_BYTES = 100_000
 
 
@@ -52,7 +53,7 @@ def _find(context: Context, base_dir: Path, pattern: str) -> list[Path]:
     files = []
     for match in [whole] if whole.exists() else [base_dir / match for match in matches]:
         if match.is_dir():
-            files += [file for file in match.rglob("*") if _is_data(file, inside=match)]
+            files += [file for file in match.rglob("*") if _is_data(context, file, inside=match)]
         elif match == whole or not match.name.startswith("_SUCCESS"):
             files.append(match)
     if not files:
@@ -62,10 +63,18 @@ def _find(context: Context, base_dir: Path, pattern: str) -> list[Path]:
     return [Path(os.path.abspath(file)) for file in files]
 
 
-def _is_data(file: Path, inside: Path) -> bool:
+def _is_data(context: Context, file: Path, inside: Path) -> bool:
     is_hidden = any(part.startswith((".", "_")) for part in file.relative_to(inside).parts)
     suffix = (Path(file.stem) if file.suffix.lower() in delimited.COMPRESSIONS else file).suffix
-    return file.is_file() and not is_hidden and suffix.lower() in _DATA_SUFFIXES
+    if is_hidden or not file.is_file() or suffix.lower() in _NOTE_SUFFIXES:
+        return False
+    if suffix.lower() not in _DATA_SUFFIXES:
+        raise context.error(
+            "path",
+            f"{file} may hold rows, but {suffix} files are not read from a folder. Unpack or "
+            f"convert it, move it away, or name the wanted files, such as {inside.name}/*.csv.",
+        )
+    return True
 
 
 def _compression(file: Path) -> str:

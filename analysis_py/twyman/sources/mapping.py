@@ -8,7 +8,16 @@ from twyman.errors import did_you_mean
 from twyman.sources.context import Context, Scan
 from twyman.sources.engines import family
 from twyman.sources.presets import Candidate, Preset
-from twyman.sources.schema import OPTIONAL, REQUIRED, TARGETS, Kind, Target, find_column, fold
+from twyman.sources.schema import (
+    FLAGS,
+    OPTIONAL,
+    REQUIRED,
+    TARGETS,
+    Kind,
+    Target,
+    find_column,
+    fold,
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ def plan_columns(
 
     wishes = {}
     for name in dict.fromkeys(names):
-        if name in ("_problem", "_problem_detail"):
+        if name in FLAGS:
             continue
         # An exposure event's time is its assignment's.
         is_event_time = name == "assigned_at" and source.from_event and name not in given

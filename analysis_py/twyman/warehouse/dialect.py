@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 _STANDARD_TYPES = {
     "text": "text",
@@ -37,6 +38,9 @@ class Dialect:
     def number(self, value: float) -> str:
         # A bare 0.1 is a decimal, with decimal arithmetic.
         return self.cast(f"'{float(value)!r}'", "number")
+
+    def time(self, moment: datetime) -> str:
+        return self.cast(f"'{moment}'", "time")
 
     def values(self, columns: Mapping[str, str], rows: Iterable[Iterable[object]]) -> str:
         """A SELECT of literal rows. `columns` maps names to kinds."""
