@@ -1,5 +1,6 @@
 """Loads Great Expectations suites from files, and runs them on lists of dataclass rows."""
 
+import gc
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -103,11 +104,17 @@ def _library() -> Any:
     connect = "pyspark.sql.connect"
     hidden = {} if connect in sys.modules else {connect: cast(ModuleType, None)}
     sys.modules.update(hidden)
+    # It makes a million objects that all stay alive, so collecting them, even at exit, is wasted.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             import great_expectations
     finally:
+        gc.freeze()
+        if was_collecting:
+            gc.enable()
         for name in hidden:
             del sys.modules[name]
     return great_expectations
