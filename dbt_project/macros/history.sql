@@ -1,10 +1,3 @@
-{# The history as the last run left it, or none. A ref() here would make the DAG a cycle. #}
-{% macro stored_history() %}
-    {% if not execute %}{{ return(none) }}{% endif %}
-    {% set node = graph.nodes['model.twyman.twyman_history'] %}
-    {{ return(adapter.get_relation(node.database, node.schema, node.alias)) }}
-{% endmacro %}
-
 {% macro require_known_format(history, plan) %}
     {% if history and plan.constants.history_format %}
         {% set stored = run_query('select coalesce(max(format_version), 0) from ' ~ history)[0][0] %}

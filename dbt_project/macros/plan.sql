@@ -10,6 +10,13 @@
     }) }}
 {% endmacro %}
 
+{# A later model as the last run left it, or none. A ref() would make the DAG a cycle. #}
+{% macro as_last_left(name) %}
+    {% if not execute %}{{ return(none) }}{% endif %}
+    {% set node = graph.nodes['model.twyman.' ~ name] %}
+    {{ return(adapter.get_relation(node.database, node.schema, node.alias)) }}
+{% endmacro %}
+
 {# A Python model that raised would print a traceback, so it returns its message instead. #}
 {% macro stop_on_error() %}
     {% if execute %}

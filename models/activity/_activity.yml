@@ -1,8 +1,12 @@
 models:
+  - name: twyman_reopened_users
+    description: One row per user whose new events bear on those that an earlier run built.
+    data_tests:
+      - twyman.grain: {arguments: {columns: [user_key]}}
   - name: twyman_users
     description: >
-      One row per user. The key stays while the user's events do, and is replaced by a higher one
-      when they change, which tells the other activity tables whose rows to rebuild.
+      One row per user. The key stays while the user only gains new sessions, and is replaced by a
+      higher one on any other change, which tells the other activity tables whose rows to rebuild.
     data_tests:
       - twyman.grain: {arguments: {columns: [user_key]}}
   - name: twyman_events

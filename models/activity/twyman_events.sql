@@ -18,7 +18,7 @@ keyed as (
         {{ twyman.to_micros('events.occurred_at') }} as occurred_us
     from {{ ref('twyman_stg_events') }} as events
     inner join {{ ref('twyman_users') }} as users on events.user_id = users.user_id
-    where {{ twyman.is_new_user('users.user_key') }}
+    where {{ twyman.is_unbuilt('users.user_key', twyman.to_micros('events.occurred_at')) }}
 ),
 
 -- Rows of the same instant see each other alike, so the order of ties changes nothing.
@@ -37,8 +37,8 @@ windowed as (
 )
 
 select
-    user_key,
-    event_number,
+    windowed.user_key,
+    event_number {{ '+ coalesce(built.events, 0)' if is_incremental() }} as event_number,
     occurred_us,
     {{ twyman.listed(passed) }}
     {{ 'stream_key,' if 'sequence_number' in has }}
@@ -47,3 +47,7 @@ select
     coalesce({{ is_page_view }}, false) as is_page_view,
     coalesce({{ is_click }} and not returns_soon, false) as is_successful_click
 from windowed
+{% if is_incremental() -%}
+    left join (select user_key, count(*) as events from {{ this }} group by user_key) as built
+        on windowed.user_key = built.user_key
+{%- endif %}

@@ -3,7 +3,7 @@
 {%- set content = ['pages.page_key', 'pages.load_time_ms', 'pages.value'] -%}
 {%- for column in plan.events.carried %}{% do content.append('pages.' ~ column) %}{% endfor -%}
 {%- set events = ref('twyman_events') -%}
-{%- set is_new = twyman.is_new_user() -%}
+{%- set is_new = twyman.is_unbuilt() -%}
 {%- set pages -%}
     (select * from {{ events }} where is_page_view and {{ is_new }})
 {%- endset -%}

@@ -1,5 +1,6 @@
 {{ twyman.by_user() }}
-{%- set plan = twyman.plan() %}
+{%- set plan = twyman.plan() -%}
+{%- set is_new = twyman.is_unbuilt() %}
 
 with
 
@@ -8,7 +9,7 @@ actions as (
         *,
         occurred_us < page_viewed_us + {{ plan.constants.session_gap_us }} as is_prompt
     from {{ ref('twyman_page_actions') }}
-    where page_number is not null and {{ twyman.is_new_user() }}
+    where page_number is not null and {{ is_new }}
 ),
 
 totals as (
@@ -34,6 +35,5 @@ select
     coalesce(totals.revenue, 0) as revenue,
     case when totals.has_late_actions then totals.prompt_clicks end as prompt_clicks,
     case when totals.has_late_actions then totals.prompt_revenue end as prompt_revenue
-from {{ ref('twyman_events') }} as pages
+from (select * from {{ ref('twyman_events') }} where is_page_view and {{ is_new }}) as pages
 left join totals on pages.user_key = totals.user_key and pages.event_number = totals.page_number
-where pages.is_page_view and {{ twyman.is_new_user('pages.user_key') }}

@@ -17,7 +17,7 @@ stretches as (
         coalesce(sum(case when {{ twyman.is_named('purchase', plan) }} then value end), 0) as revenue,
         min(case when is_successful_click then occurred_us end) as succeeded_us
     from {{ ref('twyman_events') }}
-    where {{ twyman.is_new_user() }}
+    where {{ twyman.is_unbuilt() }}
     group by user_key, {{ twyman.whole('occurred_us', gap_us) }}
 ),
 

@@ -1,32 +1,37 @@
 {%- set plan = twyman.plan() -%}
 {%- set columns = twyman.event_columns(plan) | reject('in', ['event_id', 'received_at']) | list -%}
+{%- set reopened = ref('twyman_reopened_users') -%}
 {#- A table that reads its own last version: the swap at the end changes every key at once. -#}
-{%- set previous = none if flags.FULL_REFRESH or target.type == 'spark' else load_relation(this) -%}
+{%- set last = twyman.last_build() -%}
+{%- set is_added = 'occurred_at > ' ~ twyman.from_micros(last.until_us) if last else '0 = 1' -%}
 
 with
 
 mentions as (
     select
         user_id,
+        {{ is_added }} as is_added,
         {{ twyman.fingerprint(columns) }} as events_fingerprint
     from {{ ref('twyman_source_events') }}
     where _reason is null
-    group by user_id
+    group by 1, 2
 
     union all
 
     -- Ids and arrival times matter only through the rows that they drop, which spares reading them.
     select
         user_id,
+        {{ is_added }},
         {{ twyman.fingerprint(columns + ['_repeat_number']) }}
     from {{ ref('twyman_repeated_events') }}
     where _repeat_number > 1
-    group by user_id
+    group by 1, 2
 
     union all
 
     select distinct
         user_id,
+        false,
         0
     from {{ ref('twyman_stg_assignments') }}
     where _reason is null
@@ -35,6 +40,7 @@ mentions as (
 
     select distinct
         user_id,
+        false,
         0
     from {{ ref('twyman_stg_facts') }}
     where _reason is null and user_id is not null
@@ -45,21 +51,28 @@ users as (
         user_id,
         {{ twyman.hash_of(['sum(events_fingerprint)', plan.constants.activity_signature]) }}
             as fingerprint,
+        {{ twyman.hash_of([
+            'sum(case when is_added then 0 else events_fingerprint end)',
+            plan.constants.activity_signature,
+        ]) }} as earlier_fingerprint,
         -- The clock puts new keys above all earlier ones, even those of erased users.
         {{ twyman.row_position() }} + greatest(
             {{ plan.constants.first_new_key }},
-            {{ '(select max(user_key) from ' ~ previous ~ ')' if previous else 0 }}
+            {{ '(select max(user_key) from ' ~ last.users ~ ')' if last else 0 }}
         ) as new_key
     from mentions
     group by user_id
 )
 
 select
-    {{ 'coalesce(previous.user_key, users.new_key)' if previous else 'users.new_key' }} as user_key,
+    {{ 'coalesce(previous.user_key, users.new_key)' if last else 'users.new_key' }} as user_key,
     users.user_id,
     users.fingerprint
 from users
-{% if previous -%}
-    left join {{ previous }} as previous
-        on users.user_id = previous.user_id and users.fingerprint = previous.fingerprint
+{% if last -%}
+    left join (
+        select * from {{ last.users }} as known
+        where not exists (select 1 from {{ reopened }} as reopened where reopened.user_key = known.user_key)
+    ) as previous
+        on users.user_id = previous.user_id and users.earlier_fingerprint = previous.fingerprint
 {%- endif %}

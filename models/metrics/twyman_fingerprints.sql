@@ -7,7 +7,7 @@
 
 with
 
--- A user's key changes with every new event; this does not.
+-- A user's key changes whenever they are rebuilt; this does not.
 users as (
     select
         user_key,

@@ -1,5 +1,5 @@
 {%- set plan = twyman.plan() -%}
-{%- set history = twyman.stored_history() -%}
+{%- set history = twyman.as_last_left('twyman_history') -%}
 {%- do twyman.require_known_format(history, plan) -%}
 
 with
