@@ -1,10 +1,19 @@
-{# The bigint `value` of the row with the highest bigint `ordering`; null orderings are skipped. #}
+{#
+    The bigint `value` of the row with the highest bigint `ordering`; null orderings are skipped. A
+    tie goes to the higher value, so that the order of the rows never decides.
+#}
 {% macro max_by(value, ordering, over='') -%}
     {{ adapter.dispatch('max_by', 'twyman')(value, ordering, over) }}
 {%- endmacro %}
 
-{% macro default__max_by(value, ordering, over) -%}
-    max_by({{ value }}, {{ ordering }}) {{ over }}
+{% macro duckdb__max_by(value, ordering, over) -%}
+    max_by({{ value }}, cast({{ ordering }} as hugeint) * {{ 2 ** 63 }} + {{ value }}) {{ over }}
+{%- endmacro %}
+
+{% macro spark__max_by(value, ordering, over) -%}
+    element_at(
+        max(case when {{ ordering }} is not null then array({{ ordering }}, {{ value }}) end) {{ over }}, 2
+    )
 {%- endmacro %}
 
 {% macro postgres__max_by(value, ordering, over) -%}
