@@ -24,6 +24,7 @@
                 else {{ twyman.max_by(
                     own,
                     'case when ' ~ is_page_view ~ ' and page_url is not null then occurred_us end',
+                    own,
                     'over (partition by user_key order by occurred_us)',
                 ) }}
             end as url_key

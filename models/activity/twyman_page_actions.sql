@@ -2,6 +2,9 @@
 {%- set plan = twyman.plan() -%}
 {%- set content = ['pages.page_key', 'pages.load_time_ms', 'pages.value'] -%}
 {%- for column in plan.events.carried %}{% do content.append('pages.' ~ column) %}{% endfor -%}
+{%- set page_number = twyman.max_by(
+    'pages.event_number', '-pages.occurred_us', twyman.hash_of(content) ~ ' + pages.event_number'
+) -%}
 {%- set events = ref('twyman_events') -%}
 {%- set is_new = twyman.is_unbuilt() -%}
 {%- set pages -%}
@@ -26,7 +29,7 @@ select
     actions.occurred_us,
     actions.is_click,
     actions.revenue,
-    min(pages.event_number) as page_number,
+    {{ page_number }} as page_number,
     min(pages.occurred_us) as page_viewed_us
 from {{ actions }} as actions
 left join {{ pages }} as pages
@@ -42,7 +45,7 @@ select
     actions.occurred_us,
     actions.is_click,
     actions.revenue,
-    {{ twyman.max_by('pages.event_number', twyman.hash_of(content)) }} as page_number,
+    {{ page_number }} as page_number,
     min(pages.occurred_us) as page_viewed_us
 from {{ actions }} as actions
 inner join {{ ref('twyman_session_totals') }} as sessions

@@ -1,23 +1,20 @@
 {#
-    The bigint `value` of the row with the highest bigint `ordering`; null orderings are skipped. A
-    tie goes to the higher value, so that the order of the rows never decides.
+    The `value` of the row with the highest `ordering`, or among equals the highest `tie_break`, so
+    that the order of the rows never decides. All are bigints; null orderings are skipped.
 #}
-{% macro max_by(value, ordering, over='') -%}
-    {{ adapter.dispatch('max_by', 'twyman')(value, ordering, over) }}
+{% macro max_by(value, ordering, tie_break, over='') -%}
+    {{ adapter.dispatch('max_by', 'twyman')(value, ordering, tie_break, over) }}
 {%- endmacro %}
 
-{% macro duckdb__max_by(value, ordering, over) -%}
-    max_by({{ value }}, cast({{ ordering }} as hugeint) * {{ 2 ** 63 }} + {{ value }}) {{ over }}
+{% macro duckdb__max_by(value, ordering, tie_break, over) -%}
+    max_by({{ value }}, cast({{ ordering }} as hugeint) * {{ 2 ** 63 }} + ({{ tie_break }})) {{ over }}
 {%- endmacro %}
 
-{% macro spark__max_by(value, ordering, over) -%}
-    element_at(
-        max(case when {{ ordering }} is not null then array({{ ordering }}, {{ value }}) end) {{ over }}, 2
-    )
-{%- endmacro %}
-
-{% macro postgres__max_by(value, ordering, over) -%}
-    (max(array[{{ ordering }}, {{ value }}]) filter (where {{ ordering }} is not null) {{ over }})[2]
+{% macro default__max_by(value, ordering, tie_break, over) -%}
+    {%- set ranked = twyman.array_of([ordering, tie_break, value]) -%}
+    {{ twyman.element(
+        '(max(case when ' ~ ordering ~ ' is not null then ' ~ ranked ~ ' end) ' ~ over ~ ')', 3
+    ) }}
 {%- endmacro %}
 
 {% macro count_if(condition) -%}
