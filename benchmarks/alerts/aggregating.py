@@ -5,6 +5,7 @@ The plan's own SQL makes the per-user variables; NumPy stands in for the aggrega
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import duckdb
@@ -76,7 +77,7 @@ def _totals(world: World, days: Sequence[int]) -> pd.DataFrame:
         "exposed_us": START_US + entered * DAY,
         "late_ends_us": START_US + (entered + window) * DAY,
     }
-    for wanted in plan_on(DAYS).sql.totals:
+    for wanted in chain(*plan_on(DAYS).sql.passes):
         name = amount_names()[wanted.table_key, wanted.measure]
         value = total(name, wanted.period)
         rows = total(f"{name}_rows", wanted.period) if f"{name}_rows" in running else value
@@ -164,11 +165,11 @@ def _other_models(
         },
         ("event_volumes",): {
             "day_number": day_numbers,
-            "is_fact": [False] * day,
+            "source_name": ["events"] * day,
             "events": events,
             "visits": events // 5,
         },
-        ("all_event_volumes",): {"is_fact": [False], "newest_us": [plan.as_of_us - 1]},
+        ("all_event_volumes",): {"source_name": ["events"], "newest_us": [plan.as_of_us - 1]},
         ("interaction_moments",): {
             "neighbour": ["other"] * 4,
             "neighbour_key": [0] * 4,

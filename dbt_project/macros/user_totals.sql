@@ -4,12 +4,11 @@
 #}
 {% macro user_totals(exposures, plan) -%}
 {%- set measured = ref('twyman_measured_rows') -%}
-{%- set attributes = ref('twyman_user_attributes') -%}
-{%- set by_table = plan.totals | groupby('table_key') %}
+{%- set attributes = ref('twyman_user_attributes') %}
 
 select
-    {% for total in plan.totals -%}
-        totals_{{ total.table_key }}.{{ total.name }},
+    {% for totals in plan.passes -%}
+        {{ twyman.listed(totals | map(attribute='name')) }}
     {% endfor -%}
     {{ twyman.listed(plan.attributes, 'attributes.') }}
     exposures.analysis_key,
@@ -25,24 +24,25 @@ from {{ exposures }} as exposures
         on exposures.analysis_key = attributes.analysis_key
         and exposures.user_key = attributes.user_key
 {% endif -%}
-{#- One pass over each table gives all of its metrics, for every experiment and period. #}
-{% for table_key, totals in by_table -%}
+{#- Each pass over a table gives many metrics, for every experiment. #}
+{% for totals in plan.passes -%}
     {%- set periods = [] -%}
     {%- for total in totals -%}
-        {%- set period = twyman.in_period(total.period, total.window, plan) -%}
-        {%- do periods.append(period) if period not in periods -%}
-    {%- endfor %}
+        {%- do periods.append(twyman.in_period(total.period, total.window, plan)) -%}
+    {%- endfor -%}
+    {%- set flags = periods | unique | list %}
     left join (
         select
             {% for total in totals -%}
-                {%- set period = twyman.in_period(total.period, total.window, plan) -%}
-                sum({{ total.measure }} * in_period_{{ periods.index(period) }}) as {{ total.name }},
+                sum({{ total.measure }}
+                    {{- ' * in_period_' ~ flags.index(periods[loop.index0]) if flags | length > 1 }})
+                    as {{ total.name }},
             {% endfor -%}
             analysis_key,
             user_key
         from (
             select
-                {% for period in periods -%}
+                {% for period in flags -%}
                     case when {{ period }} then {{ twyman.double(1) }} end
                         as in_period_{{ loop.index0 }},
                 {% endfor -%}
@@ -50,11 +50,13 @@ from {{ exposures }} as exposures
                 measured.*
             from {{ measured }} as measured
             inner join {{ exposures }} as exposed on measured.user_key = exposed.user_key
-            where measured.table_key = {{ table_key }} and {{ twyman.near_exposure(totals, plan) }}
+            where
+                measured.table_key = {{ totals[0].table_key }}
+                and {{ twyman.near_exposure(totals, plan) if flags | length > 1 else flags[0] }}
         ) as placed
         group by analysis_key, user_key
-    ) as totals_{{ table_key }}
-        on exposures.analysis_key = totals_{{ table_key }}.analysis_key
-        and exposures.user_key = totals_{{ table_key }}.user_key
+    ) as totals_{{ loop.index }}
+        on exposures.analysis_key = totals_{{ loop.index }}.analysis_key
+        and exposures.user_key = totals_{{ loop.index }}.user_key
 {% endfor %}
 {%- endmacro %}

@@ -77,7 +77,7 @@ select
     '',
     {{ twyman.whole('ended_us', day_us) }},
     {{ twyman.whole('started_us', day_us) }},
-    {{ twyman.fingerprint(['user_hash', 'started_us', 'ended_us', 'events']) }}
+    {{ twyman.fingerprint(['user_hash', 'source_name', 'started_us', 'ended_us', 'events']) }}
 from visits
 inner join users on visits.user_key = users.user_key
 group by 4, 5

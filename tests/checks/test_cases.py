@@ -19,6 +19,7 @@ EXPERIMENTS = {
     "unplanned_uneven": AB | {"variants": ["A", "B"], "primary": "spend"},
     "no_primary": AB,
     "biased_trigger": AB | {"trigger": "click"},
+    "silent_facts": AB | {"start": "2026-02-20", "days": 13, "metrics": ["orders", "returns"]},
     "stale": AB | {"days": 7},
     "implausible": AB | {"primary": "spend"},
     "upcoming": AB | {"start": "2026-06-01", "guardrails": {"spend": 0.1}},
@@ -26,6 +27,8 @@ EXPERIMENTS = {
     "lost_purchases": AB,
 }
 METRICS = {
+    "orders": {"type": "count", "of": "ordered"},
+    "returns": {"type": "count", "of": "returned"},
     "spend": {"type": "average", "of": "assignments", "value": "spend"},
     "nothing": {"type": "average", "of": "assignments", "value": "spend", "where": "spend < 0"},
 }
@@ -67,6 +70,7 @@ def assignments():
     rows += enrolled("unplanned_uneven", gain=1, A=600, B=300) + enrolled("stale", A=5, B=5)
     for name in ("unplanned_even", "no_primary", "biased_trigger", "unmeasured", "lost_purchases"):
         rows += enrolled(name, gain=1, A=200, B=200)
+    rows += enrolled("silent_facts", "2026-02-20 00:00:00", A=30, B=30)
     rows += enrolled("implausible", gain=9, A=400, B=400)
     return pd.DataFrame(
         rows, columns=["experiment_id", "user_id", "variant", "assigned_at", "spend"]
@@ -86,6 +90,12 @@ def events(assigned):
     )
 
 
+def facts(assigned, last_day):
+    users = assigned.query("experiment_id == 'silent_facts'")[["user_id"]]
+    days = pd.DataFrame({"occurred_at": pd.date_range("2026-02-21", last_day)})
+    return users.merge(days, how="cross")
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project, assigned = Project(tmp_path_factory.mktemp("cases")), assignments()
@@ -94,6 +104,7 @@ def project(tmp_path_factory):
     pair = {"server": "confirmed", "client": "purchase", "key": "order_id"}
     return (
         project.write(assignments=assigned, events=events(assigned))
+        .write(ordered=facts(assigned, "2026-03-01"), returned=facts(assigned, "2026-03-02"))
         .define(
             settings={"expectations": "suites", "paired_events": [pair]},
             metrics=METRICS,
@@ -167,6 +178,12 @@ def test_data_that_stops_days_before_the_end_is_stale(check, decision):
     assert (found.status, found.statistic) == ("alert", 4.5 * 24)
     assert decision("stale").decision == "untrustworthy"
     assert check("uneven_plan", "stale_data").status == "pass"
+
+
+def test_a_busy_fact_table_that_is_silent_for_three_days_is_named(check):
+    found = check("silent_facts", "stale_data")
+    assert found.status == "note"
+    assert found.message.startswith("ordered has no rows") and "returned" not in found.message
 
 
 def test_without_weights_only_an_even_split_can_ship(check, decision):

@@ -32,7 +32,7 @@ class Aggregates:
         return self.table(name).to_pylist()
 
     def group(self, name: str, **keys: int) -> Columns | None:
-        """The rows with those integer keys as arrays, or None. `sums` is a matrix."""
+        """The rows with those integer keys as arrays, or None. Bins ascend; `sums` is a matrix."""
         cache_key = (name, *keys)
         if cache_key not in self._groups:
             self._groups[cache_key] = _split(self.table(name), list(keys))
@@ -42,7 +42,8 @@ class Aggregates:
 def _split(table: pa.Table, keys: list[str]) -> dict[tuple[Any, ...], Columns]:
     if table.num_rows == 0:
         return {}
-    table = table.sort_by([(key, "ascending") for key in keys])
+    order = keys + [name for name in ("bin", "piece") if name in table.column_names]
+    table = table.sort_by([(name, "ascending") for name in order])
     columns = {name: _array(table[name]) for name in table.column_names}
     changes = np.any([np.diff(columns[key]) != 0 for key in keys], axis=0)
     starts = [0, *(np.flatnonzero(changes) + 1).tolist()]

@@ -93,10 +93,7 @@ class Cohort:
         )
         if bins is None:
             return Histogram([], [], [], [])
-        order = np.lexsort((bins["piece"], bins["bin"]))
-        return Histogram(
-            *(bins[name][order] for name in ("row_count", "lowest", "highest", "total"))
-        )
+        return Histogram(*(bins[name] for name in ("row_count", "lowest", "highest", "total")))
 
 
 def read_cohorts(

@@ -76,11 +76,12 @@ def daily_rows(evidence: Evidence) -> Iterator[DailyRow]:
     until_us = min(evidence.plan.as_of_us, analysis.complete_us)
     for comparison in watched(evidence):
         last_day = (until_us - 1) // DAY
+        quantile_on = comparison.estimand.level and daily_quantile(evidence, comparison)
         for day in range(analysis.starts_us // DAY, last_day + 1):
             if day == last_day:
                 outcome = comparison.plain
-            elif comparison.estimand.level:
-                outcome = attempt(daily_quantile(evidence, comparison, day))
+            elif quantile_on:
+                outcome = attempt(partial(quantile_on, day))
             else:
                 sums = [_sums(evidence, terms, key, day) for key in (0, comparison.variant_key)]
                 outcome = plain_mean(terms, comparison, sums)

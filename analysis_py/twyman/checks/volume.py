@@ -1,7 +1,8 @@
 """Did the experiment's events arrive: at all, on every day, and lately?"""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from statistics import median
 
 from twyman.analysis.evidence import Evidence
@@ -12,16 +13,29 @@ from twyman.checks.suites import Outcome
 from twyman.checks.wording import counted, day_name, percent
 from twyman.plan.clock import DAY, HOUR, from_micros
 
+EVENTS = "events"
 WHOLE_SOURCE = 0
 # Below this many sessions a day, half the usual volume can be chance.
 LEAST_DAILY_VISITS = 50
+LEAST_SILENT_DAYS = 3  # longer than a weekend
 
 
-def _sources_read(evidence: Evidence) -> set[bool]:
-    """Which of fact tables (True) and events (False) the experiment's metrics read."""
+def _sources_read(evidence: Evidence) -> set[str]:
+    """The sources of the experiment's metrics: `events`, and the names of fact tables."""
     plan = evidence.plan
     totals = [total for name in evidence.analysis.roles for total in plan.metrics[name].totals]
-    return {plan.sql.tables[t.table_key - 1].spec["relation"]["name"] == "facts" for t in totals}
+    return {plan.sql.tables[t.table_key - 1].spec["relation"].get("table", EVENTS) for t in totals}
+
+
+def _by_day(evidence: Evidence, column: str, sources: Collection[str]) -> Counter[int]:
+    """The assigned users' `visits` or `events` in those sources."""
+    rows = evidence.aggregates.group("event_volumes", analysis_key=evidence.analysis.key)
+    volumes: Counter[int] = Counter()
+    if rows:
+        for name, day, n in zip(rows["source_name"], rows["day_number"], rows[column], strict=True):
+            if name in sources:
+                volumes[int(day)] += int(n)
+    return volumes
 
 
 def _until_us(evidence: Evidence) -> int:
@@ -32,18 +46,12 @@ def volume_rows(evidence: Evidence) -> list[VolumeRow]:
     analysis, read, users = evidence.analysis, _sources_read(evidence), evidence.assigned_users()
     if not (read and users):
         return []
-    days = evidence.aggregates.group("event_volumes", analysis_key=analysis.key)
-    if days is None:
-        return [VolumeRow(analysis.experiment_id, users, 0, None, 1.0)]
     # Facts can be sparse, so they are judged only where the experiment reads no events.
-    days = {name: column[days["is_fact"] == all(read)] for name, column in days.items()}
-    row = VolumeRow(analysis.experiment_id, users, int(days["events"].sum()), None, 1.0)
+    sources = [EVENTS] if EVENTS in read else evidence.plan.definitions.fact_tables
+    events, visits = (_by_day(evidence, column, sources) for column in ("events", "visits"))
+    row = VolumeRow(analysis.experiment_id, users, events.total(), None, 1.0)
     if analysis.is_timed:
         span = range(-(-analysis.starts_us // DAY), _until_us(evidence) // DAY)
-        events, visits = (
-            dict(zip(days["day_number"].tolist(), days[name].tolist(), strict=True))
-            for name in ("events", "visits")
-        )
         for day in span[1:]:
             if _usual(visits, span, day) >= LEAST_DAILY_VISITS:
                 share = events.get(day, 0) / _usual(events, span, day)
@@ -90,8 +98,22 @@ def _newest_us(evidence: Evidence) -> int | None:
     sources = evidence.aggregates.group("event_volumes", analysis_key=WHOLE_SOURCE)
     if sources is None:
         return None
-    newest = sources["newest_us"][sources["is_fact"] != bool(evidence.plan.sql.events.columns)]
-    return int(newest[0]) if len(newest) else None
+    is_judged = (sources["source_name"] == EVENTS) == bool(evidence.plan.sql.events.columns)
+    return int(sources["newest_us"][is_judged].max()) if is_judged.any() else None
+
+
+def _silent_facts(evidence: Evidence) -> Iterator[str]:
+    """Busy fact tables that fell silent. The newest event says nothing of their own loads."""
+    graded = evidence.plan.definitions.grade_tables  # these lag by design
+    for table in sorted(_sources_read(evidence) - {EVENTS, *graded}):
+        if rows := _by_day(evidence, "visits", [table]):
+            last = max(rows)
+            was_busy = median(rows[last - ago] for ago in range(7)) >= LEAST_DAILY_VISITS
+            if was_busy and _until_us(evidence) // DAY - last > LEAST_SILENT_DAYS:
+                yield (
+                    f"{table} has no rows for the experiment's users after {day_name(last)}. If "
+                    "its load stopped, its metrics are too low in every variant."
+                )
 
 
 def freshness_rows(evidence: Evidence) -> list[FreshnessRow]:
@@ -110,6 +132,8 @@ def read_freshness(evidence: Evidence, judged: Sequence[tuple[FreshnessRow, Outc
         return skipped("it reads no events or fact table")
     (row, outcome), newest_us = judged[0], _newest_us(evidence)
     if not outcome.failures:
+        if silent := " ".join(_silent_facts(evidence)):
+            return [(EXPERIMENT, Reading("note", silent))]
         return [(EXPERIMENT, Reading("pass", "The newest event is recent enough."))]
     advice = "Load the missing data, or set as_of to the time that the data reaches."
     if newest_us is None:

@@ -80,7 +80,7 @@ def compile_plan(
         attributes=registry.attributes,
         categories=registry.categories,
         tables=registry.tables,
-        totals=list(registry.totals.values()),
+        passes=registry.passes,
         cutoffs=registry.cutoffs,
         segments=registry.segments,
         populations=registry.populations,

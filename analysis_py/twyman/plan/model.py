@@ -188,7 +188,7 @@ class PlanSql(BaseModel):
     attributes: dict[str, str] = {}
     categories: list[str] = []
     tables: list[RowTable] = []
-    totals: list[Total] = []
+    passes: list[list[Total]] = []
     cutoffs: list[Cutoff] = []
     segments: dict[str, str] = {}
     populations: dict[str, str] = {}

@@ -1,12 +1,16 @@
 """Names each piece of SQL once, however many metrics and experiments need it."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations_with_replacement
 from typing import Any
 
 from twyman.plan.model import Cutoff, Period, RowTable, Term, Total, Window
 from twyman.warehouse.dialect import Dialect
+
+# Above this, joining a period's rows apart costs less than summing nulls for the other periods'.
+_MOST_TOTALS_IN_A_SHARED_PASS = 8
 
 
 def _named(names: dict[str, str], prefix: str, sql: str) -> str:
@@ -70,6 +74,15 @@ class Registry:
             changes = {"name": f"total_{len(self.totals) + 1}", "period": period, "window": window}
             self.totals[key] = rows.model_copy(update=changes)
         return self.totals[key]
+
+    @property
+    def passes(self) -> list[list[Total]]:
+        """The totals that each join of a table to the exposures gives."""
+        spans = [(total.table_key, total.period, total.window) for total in self.totals.values()]
+        sizes, passes = Counter(spans), defaultdict(list)
+        for span, total in zip(spans, self.totals.values(), strict=True):
+            passes[span if sizes[span] > _MOST_TOTALS_IN_A_SHARED_PASS else span[:1]].append(total)
+        return list(passes.values())
 
     def percentiles(self, sql: str, levels: list[float]) -> list[str]:
         known = next((c for c in self.cutoffs if (c.sql, c.levels) == (sql, levels)), None)

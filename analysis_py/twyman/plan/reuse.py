@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import chain
 
 from twyman.definitions.document import Definitions
 from twyman.plan.analyses import overrun_us
@@ -125,7 +126,7 @@ def _inputs(plan: Plan, own: list[Analysis]) -> dict[tuple[int, str], str]:
             names.update(*(estimand.outcomes for estimand in metric.estimands))
     names.update(*(words(sql.variables[name]) for name in names & sql.variables.keys()))
     labels = {(0, name): digest(sql.attributes[name]) for name in names & sql.attributes.keys()}
-    for total in sql.totals:
+    for total in chain(*sql.passes):
         if total.name in names:
             table = sql.tables[total.table_key - 1]
             labels[table.key, total.measure] = digest(table.kind, table.measures[total.measure])

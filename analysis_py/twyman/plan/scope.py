@@ -31,8 +31,8 @@ class Scope:
     def relation(self, table: str, *sql: str | None) -> dict[str, Any]:
         """What the models need to select a table's rows for this SQL."""
         if table in self.staging.fact_columns:
-            name = self.dialect.text(table)
-            return {"name": "facts", "source": name, "columns": self.staging.fact_columns[table]}
+            source, columns = self.dialect.text(table), self.staging.fact_columns[table]
+            return {"name": "facts", "table": table, "source": source, "columns": columns}
         return {"name": table, "with_ids": any(words(text) & _JOINED_COLUMNS for text in sql)}
 
     def column(self, table: str, name: str, place: str) -> tuple[str, str]:

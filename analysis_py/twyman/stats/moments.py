@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,19 +70,11 @@ class Moments:
         if users == 0:
             return cls.empty(len(raw))
         offset = np.asarray(sums, dtype=float) / users
-        cross = raw - users * np.outer(offset, offset)
+        cross = raw - users * (offset[:, None] * offset)
         constant = cross.diagonal() < _CANCELLATION * raw.diagonal()
-        cross[constant, :] = cross[:, constant] = 0.0
-        cubes = None
-        if third is not None:
-            cubes = np.array(third, dtype=float)
-            for position, (a, b, c) in enumerate(_TRIPLES[: len(cubes)]):
-                cubes[position] += (
-                    2 * users * offset[a] * offset[b] * offset[c]
-                    - offset[a] * raw[b, c]
-                    - offset[b] * raw[a, c]
-                    - offset[c] * raw[a, b]
-                )
+        if constant.any():
+            cross[constant, :] = cross[:, constant] = 0.0
+        cubes = None if third is None else _centred_cubes(users, offset, raw, third)
         return cls(int(users), _snap(shift + offset, shift), cross, cubes)
 
     @classmethod
@@ -101,7 +94,7 @@ class Moments:
         """The sample covariance; zero for fewer than two users."""
         return self.cross / max(self.users - 1, 1)
 
-    @property
+    @cached_property
     def is_finite(self) -> bool:
         return bool(np.isfinite(self.mean).all() and np.isfinite(self.cross).all())
 
@@ -120,6 +113,18 @@ class Moments:
 
 
 _TRIPLES = ((0, 0, 0), (0, 0, 1), (0, 1, 1), (1, 1, 1))
+
+
+def _centred_cubes(users: int, offset: np.ndarray, raw: np.ndarray, third: ArrayLike) -> np.ndarray:
+    mean, pairs = offset[:2].tolist(), raw[:2, :2].tolist()  # NumPy's scalars are slow
+    corrections = [
+        2 * users * mean[a] * mean[b] * mean[c]
+        - mean[a] * pairs[b][c]
+        - mean[b] * pairs[a][c]
+        - mean[c] * pairs[a][b]
+        for a, b, c in _TRIPLES[: np.size(third)]
+    ]
+    return np.add(third, corrections)
 
 
 def _snap(mean: np.ndarray, shift: np.ndarray) -> np.ndarray:

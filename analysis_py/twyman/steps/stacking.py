@@ -3,10 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, get_args, get_type_hints
 
 import pyarrow as pa
 
+_TABLE = attrgetter("table")
 _ARROW_TYPES = {
     bool: pa.bool_(),
     int: pa.int64(),
@@ -28,13 +31,19 @@ def stack(kinds: Sequence[type], reusable: Iterable[Any], current: Iterable[Any]
             if name != "table" and fields.setdefault(name, arrow_type) != arrow_type:
                 raise TypeError(f"{kind.__name__}.{name} has another type in another table")
 
-    records = [
-        {"table_name": row.table, "is_reusable": is_reusable} | vars(row)
-        for rows, is_reusable in ((reusable, True), (current, False))
-        for row in rows
-    ]
-    for record in records:
-        for name, value in record.items():
-            if isinstance(value, float) and not math.isfinite(value):
-                record[name] = None
-    return pa.Table.from_pylist(records, pa.schema(fields))
+    tables = [pa.schema(fields).empty_table()]
+    for rows, is_reusable in ((reusable, True), (current, False)):
+        for name, alike in groupby(sorted(rows, key=_TABLE), _TABLE):
+            records = [
+                {"table_name": name, "is_reusable": is_reusable} | _bounded(row) for row in alike
+            ]
+            schema = pa.schema({column: fields[column] for column in records[0]})
+            tables.append(pa.Table.from_pylist(records, schema))
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def _bounded(row: Any) -> dict[str, Any]:
+    return {
+        name: None if isinstance(value, float) and not math.isfinite(value) else value
+        for name, value in vars(row).items()
+    }

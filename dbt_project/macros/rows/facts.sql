@@ -1,9 +1,9 @@
 {# Every session, and every row of a fact table as a visit of its own. #}
 {% macro visits() -%}
     {%- set relations = twyman.activity_relations() -%}
-    select false as is_fact, user_key, started_us, ended_us, events from {{ relations.sessions }}
+    select 'events' as source_name, user_key, started_us, ended_us, events from {{ relations.sessions }}
     union all
-    select true, known.user_key, facts._occurred_us as started_us, facts._occurred_us as ended_us, 1
+    select facts.source_name, known.user_key, facts._occurred_us as started_us, facts._occurred_us as ended_us, 1
     from {{ relations.facts }} as facts
     inner join {{ relations.users }} as known on facts.user_id = known.user_id
     where facts._reason is null

@@ -1,11 +1,11 @@
 models:
   - name: twyman_event_volumes
     description: >
-      One row per analysis, kind of source and day, with the activity of its assigned users from
+      One row per analysis, source and day, with the activity of its assigned users from
       their pre-period to the end. Events count on the day on which their session started.
       Analysis 0 stands for a whole source, and has its newest time.
     data_tests:
-      - twyman.grain: {arguments: {columns: [analysis_key, is_fact, day_number]}}
+      - twyman.grain: {arguments: {columns: [analysis_key, source_name, day_number]}}
   - name: twyman_interaction_moments
     description: >
       One row per analysis, variant, overlapping experiment and variant of that experiment, with

@@ -34,7 +34,7 @@ dated as (
 
 select
     assigned.analysis_key,
-    dated.is_fact,
+    dated.source_name,
     dated.day_number,
     count(*) as visits,
     cast(sum(dated.events) as bigint) as events,
@@ -48,10 +48,10 @@ union all
 
 select
     0,
-    is_fact,
+    source_name,
     0,
     count(*),
     cast(sum(events) as bigint),
     max(ended_us)
 from visits
-group by is_fact
+group by source_name
