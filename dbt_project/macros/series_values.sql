@@ -7,6 +7,7 @@
 {%- set measured = ref('twyman_measured_rows') -%}
 (
     select
+        {{ twyman.listed(plan.series_features) }}
         series_key,
         segment_key,
         arm_key,
@@ -24,6 +25,7 @@
         union all
 
         select
+            {{ twyman.listed(plan.series_features) }}
             {{ series.key }},
             segment_key,
             arm_key,

@@ -1,6 +1,12 @@
 {%- set plan = twyman.plan() -%}
 {%- set slots = twyman.slots(plan) -%}
 {%- set below = {'during': 'below_', 'before': 'below_before_'} -%}
+{%- set features = plan.series_features or [] -%}
+{#- Users without values add only to the terms of features alone, which spares joining them. -#}
+{%- set terms = [] -%}
+{%- for _, factors in plan.series_terms -%}
+    {%- do terms.append([none if factors | reject('in', features) | list else 'is_member', factors]) -%}
+{%- endfor %}
 
 with
 
@@ -9,6 +15,9 @@ with
         select
             {% for slot in slots -%}
                 {{ twyman.count_if('value <= threshold_' ~ slot) }} as {{ prefix }}{{ slot }},
+            {% endfor -%}
+            {% for name in features -%}
+                max({{ name }}) as {{ name }},
             {% endfor -%}
             series_values.arm_key,
             series_values.series_key,
@@ -32,21 +41,29 @@ users as (
         {% endfor -%}
         {{ twyman.double('case when counts_during.row_count > 0 then 1 else 0 end') }} as has_rows,
         {{ twyman.double('case when counts_before.row_count > 0 then 1 else 0 end') }} as had_rows,
-        {{ twyman.listed(plan.series_features, 'members.') }}
-        members.arm_key,
-        members.series_key
-    from {{ ref('twyman_series_members') }} as members
-    {% for period in below -%}
-        left join counts_{{ period }}
-            on members.arm_key = counts_{{ period }}.arm_key
-            and members.series_key = counts_{{ period }}.series_key
-            and members.user_key = counts_{{ period }}.user_key
-    {% endfor %}
+        {% for name in features -%}
+            coalesce(counts_during.{{ name }}, counts_before.{{ name }}) as {{ name }},
+        {% endfor -%}
+        arm_key,
+        series_key,
+        false as is_member
+    from counts_during
+    full join counts_before using (arm_key, series_key, user_key)
+
+    union all
+
+    select
+        {{ '0, ' * (2 * (slots | length) + 4) }}
+        {{ twyman.listed(features) }}
+        arm_key,
+        series_key,
+        true
+    from {{ ref('twyman_series_members') }}
 )
 
 select
     arm_key,
     series_key,
-    {{ twyman.term_sums(plan.series_terms) }} as sums
+    {{ twyman.term_sums(terms) }} as sums
 from users
 group by arm_key, series_key
