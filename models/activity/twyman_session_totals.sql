@@ -25,7 +25,7 @@ bounded as (
     select
         *,
         coalesce(started_us - lag(ended_us) over in_time >= {{ gap_us }}, true) as opens,
-        coalesce(lead(started_us) over in_time - ended_us >= {{ gap_us }}, true) as closes
+        coalesce(lead(started_us) over in_time >= ended_us + {{ gap_us }}, true) as closes
     from stretches
     window in_time as (partition by user_key order by started_us)
 ),

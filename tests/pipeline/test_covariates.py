@@ -125,7 +125,8 @@ def test_a_quantile_of_users(run):
     project, reference = run
     now, before, _ = now_and_before(reference, shop.LOAD_TIME)
     earlier = before.total / before["values"]
-    levels = [0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99]
+    # These arms are too small for every step, so the coarse ones come first.
+    levels = [0.5, 0.8, 0.2, 0.9, 0.7, 0.3, 0.95, 0.6, 0.4, 0.1, 0.98, 0.05, 0.99]
     steps = [earlier.notna(), *(earlier <= ref.quantile(earlier, p) for p in levels)]
     own = shop.as_rows(now, now.total / now["values"] / 1000)
     expected = shop.exact_quantile(now, own, 0.75, covariates=np.transpose(steps))
