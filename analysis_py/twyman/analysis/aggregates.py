@@ -42,9 +42,9 @@ class Aggregates:
 def _split(table: pa.Table, keys: list[str]) -> dict[tuple[Any, ...], Columns]:
     if table.num_rows == 0:
         return {}
-    order = keys + [name for name in ("bin", "piece") if name in table.column_names]
-    table = table.sort_by([(name, "ascending") for name in order])
     columns = {name: _array(table[name]) for name in table.column_names}
+    order = np.lexsort([columns[name] for name in ("piece", "bin", *keys) if name in columns])
+    columns = {name: values[order] for name, values in columns.items()}
     changes = np.any([np.diff(columns[key]) != 0 for key in keys], axis=0)
     starts = [0, *(np.flatnonzero(changes) + 1).tolist()]
     groups: dict[tuple[Any, ...], Columns] = defaultdict(dict)
