@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.speed import shapes
 from benchmarks.speed.shapes import derived, workload_in
-from benchmarks.speed.timing import CHECKOUT, baseline, cold_run, timed, warm_run
+from benchmarks.speed.timing import CHECKOUT, baseline, cold_run, python_stage, timed, warm_run
 from benchmarks.workload import Workload
 
 FULL = Workload()
@@ -28,8 +28,9 @@ def _beside_baseline(name: str, folder: Path) -> str:
 
 
 def main_workload(root: Path) -> Iterator[str]:
-    yield _beside_baseline("19.7 million events", workload_in(root / "full", FULL))
-    yield _beside_baseline("2 million events", workload_in(root / "tenth", TENTH))
+    for name, folder, workload in (("19.7", "full", FULL), ("2", "tenth", TENTH)):
+        yield _beside_baseline(f"{name} million events", workload_in(root / folder, workload))
+        yield f"Its Python stage alone: {python_stage(root / folder)}"
 
 
 def start_up(root: Path) -> Iterator[str]:
@@ -99,6 +100,7 @@ def spilling(root: Path) -> Iterator[str]:
         workload_in(root / "full", FULL), root / "huge", events, shapes.copies(5, "user_id")
     )
     yield f"98 million events, limited to 4 GB: {cold_run(folder, '--memory-limit', '4GB')}"
+    yield f"Its Python stage alone: {python_stage(folder)}"
 
 
 PARTS = {

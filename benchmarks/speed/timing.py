@@ -1,10 +1,8 @@
 """Times a command in a process of its own, so that nothing is warm."""
 
-import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,17 +14,13 @@ class Timing(NamedTuple):
     peak_gigabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.peak_gigabytes:.1f} GB"
+        return f"{self.seconds:.1f} s, {self.peak_gigabytes:.2f} GB"
 
 
 def timed(program: str, *arguments: object, cwd: Path = CHECKOUT) -> Timing:
     command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
-    began = time.perf_counter()
-    process = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return Timing(time.perf_counter() - began, usage.ru_maxrss / 2**20)
+    stopwatch = [sys.executable, str(Path(__file__).with_name("stopwatch.py"))]
+    return Timing(*map(float, subprocess.check_output([*stopwatch, *command], cwd=cwd).split()))
 
 
 def warm_run(folder: Path, *options: object) -> Timing:
@@ -38,6 +32,10 @@ def warm_run(folder: Path, *options: object) -> Timing:
 def cold_run(folder: Path, *options: object) -> Timing:
     shutil.rmtree(folder / "out", ignore_errors=True)
     return warm_run(folder, *options)
+
+
+def python_stage(folder: Path) -> Timing:
+    return timed("python", "-m", "benchmarks.speed.python_stage", folder / "out/warehouse.duckdb")
 
 
 def baseline(folder: Path) -> Timing:
