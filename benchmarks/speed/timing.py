@@ -1,5 +1,6 @@
 """Times a command in a process of its own, so that nothing is warm."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ class Timing(NamedTuple):
 
 def timed(program: str, *arguments: object, cwd: Path = CHECKOUT) -> Timing:
     command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+    os.sync()  # or it waits for the disk to take what came before
     stopwatch = [sys.executable, str(Path(__file__).with_name("stopwatch.py"))]
     return Timing(*map(float, subprocess.check_output([*stopwatch, *command], cwd=cwd).split()))
 

@@ -4,6 +4,7 @@
 #}
 {% macro series_values(plan, periods=['during', 'before'], wanted='true') -%}
 {%- set members = ref('twyman_series_members') -%}
+{%- set totals = ref('twyman_user_totals') -%}
 {%- set measured = ref('twyman_measured_rows') -%}
 (
     select
@@ -42,7 +43,10 @@
                     {{ twyman.sized(value) }},
                     {{ twyman.day_of('greatest(since_us, until_us)', plan) }} as day_number
                 from {{ measured }}
-                where table_key = {{ series.rows.table_key }}
+                where
+                    table_key = {{ series.rows.table_key }}
+                    and since_us >= (select min(first_assigned_us) from {{ totals }})
+                        - {{ plan.constants.pre_period_us }}
             ) as measured
             inner join {{ members }} as members
                 on measured.user_key = members.user_key

@@ -18,7 +18,10 @@ keyed as (
         {{ twyman.to_micros('events.occurred_at') }} as occurred_us
     from {{ ref('twyman_stg_events') }} as events
     inner join {{ ref('twyman_users') }} as users on events.user_id = users.user_id
-    where {{ twyman.is_unbuilt('users.user_key', twyman.to_micros('events.occurred_at')) }}
+    where
+        {{ twyman.is_unbuilt('users.user_key', twyman.to_micros('events.occurred_at')) }}
+        -- This follows, but lets the scan drop other users' rows.
+        and {{ twyman.is_unbuilt('users.user_key', 'users.latest_us') }}
 ),
 
 -- Rows of the same instant see each other alike, so the order of ties changes nothing.

@@ -11,6 +11,7 @@ mentions as (
     select
         user_id,
         {{ is_added }} as is_added,
+        {{ twyman.to_micros('max(occurred_at)') }} as latest_us,
         {{ twyman.fingerprint(columns) }} as events_fingerprint
     from {{ ref('twyman_source_events') }}
     where _reason is null
@@ -22,6 +23,7 @@ mentions as (
     select
         user_id,
         {{ is_added }},
+        0,
         {{ twyman.fingerprint(columns + ['_repeat_number']) }}
     from {{ ref('twyman_repeated_events') }}
     where _repeat_number > 1
@@ -32,6 +34,7 @@ mentions as (
     select distinct
         user_id,
         false,
+        0,
         0
     from {{ ref('twyman_stg_assignments') }}
     where _reason is null
@@ -41,6 +44,7 @@ mentions as (
     select distinct
         user_id,
         false,
+        0,
         0
     from {{ ref('twyman_stg_facts') }}
     where _reason is null and user_id is not null
@@ -55,6 +59,7 @@ users as (
             'sum(case when is_added then 0 else events_fingerprint end)',
             plan.constants.activity_signature,
         ]) }} as earlier_fingerprint,
+        max(latest_us) as latest_us,
         -- The clock puts new keys above all earlier ones, even those of erased users.
         {{ twyman.row_position() }} + greatest(
             {{ plan.constants.first_new_key }},
@@ -67,6 +72,7 @@ users as (
 select
     {{ 'coalesce(previous.user_key, users.new_key)' if last else 'users.new_key' }} as user_key,
     users.user_id,
+    users.latest_us,
     users.fingerprint
 from users
 {% if last -%}

@@ -30,5 +30,5 @@ where false
         until_us,
         settled_us
     from ({{ twyman[table.kind ~ '_rows'](table.spec, plan) }}) as timed
-    where coalesce({% for sql in table.measures.values() %}{{ sql }}, {% endfor %}null) is not null
+    where {% for condition in table.conditions %}({{ condition }}) or {% endfor %}false
 {% endfor %}

@@ -15,7 +15,7 @@ from twyman.definitions.metric import (
 )
 from twyman.plan.clock import HOUR, MINUTE
 from twyman.plan.model import Period, RowTable, Total, Window
-from twyman.plan.registry import Registry, indicator
+from twyman.plan.registry import Registry, indicator, only_where
 from twyman.plan.scope import Scope
 
 
@@ -145,9 +145,9 @@ class Amounts:
         is_flag: bool = False,
         scale: float = 1.0,
     ) -> Amount:
-        sql = value if where == "true" else f"case when {where} then {value} end"
         if table is None:
+            sql = only_where(where, value)
             attribute = self.registry.attribute(self.registry.dialect.cast(sql, "number"))
             return Amount(self.registry, None, attribute, is_flag, scale)
-        rows = self.registry.rows(table, sql, "during", window_of(metric))
+        rows = self.registry.rows(table, value, where, window_of(metric))
         return Amount(self.registry, rows, None, is_flag, scale)

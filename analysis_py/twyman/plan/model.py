@@ -42,6 +42,7 @@ class RowTable(BaseModel):
     kind: str
     spec: dict[str, Any]
     measures: dict[str, str] = {}
+    conditions: list[str] = []  # a row that meets none has no measure
 
 
 class Term(NamedTuple):

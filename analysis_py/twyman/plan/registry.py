@@ -23,6 +23,10 @@ def _named(names: dict[str, str], prefix: str, sql: str) -> str:
     return name
 
 
+def only_where(condition: str, value: str) -> str:
+    return value if condition == "true" else f"case when {condition} then {value} end"
+
+
 def indicator(condition: str) -> str:
     return f"case when {condition} then 1 else 0 end"
 
@@ -60,10 +64,13 @@ class Registry:
         self.tables.append(RowTable(key=len(self.tables) + 1, kind=kind, spec=spec))
         return self.tables[-1]
 
-    def rows(self, table: RowTable, sql: str, period: Period, window: Window) -> Total:
-        """A measure of the table's rows in a period. `total` has it summed per user."""
-        measure = _named(table.measures, "measure", sql)
-        return Total(name="", table_key=table.key, measure=measure, period=period, window=window)
+    def rows(self, table: RowTable, value: str, where: str, window: Window) -> Total:
+        """A measure of the table's rows after exposure. `total` has it summed per user."""
+        measure = _named(table.measures, "measure", only_where(where, value))
+        condition = f"({value}) is not null" if where == "true" else where
+        if condition not in table.conditions:
+            table.conditions.append(condition)
+        return Total(name="", table_key=table.key, measure=measure, period="during", window=window)
 
     def total(self, rows: Total, period: Period | None = None) -> Total:
         """Each user's sum, which is null for a user without such rows."""

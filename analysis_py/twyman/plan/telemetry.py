@@ -6,7 +6,7 @@ from twyman.plan.model import RowTable, Window
 from twyman.plan.registry import Registry, indicator
 from twyman.plan.scope import Scope
 
-_NAMES_ITS_PAGE = "case when (is_click or is_purchase) and page_key is not null then 1 end"
+_NAMES_ITS_PAGE = "(is_click or is_purchase) and page_key is not null"
 
 
 def plan_loss(settings: Settings, scope: Scope, registry: Registry) -> dict[str, list[str]]:
@@ -14,8 +14,8 @@ def plan_loss(settings: Settings, scope: Scope, registry: Registry) -> dict[str,
     loss = {}
     for evidence, measures in _evidence(settings, scope, registry).items():
         totals = [
-            registry.total(registry.rows(table, measure, "during", Window())).name
-            for table, measure in measures
+            registry.total(registry.rows(table, value, where, Window())).name
+            for table, value, where in measures
         ]
         counts = [registry.variable(f"coalesce({total}, 0)") for total in totals]
         flags = [registry.variable(indicator(f"{total} > 0")) for total in totals]
@@ -27,8 +27,8 @@ def plan_loss(settings: Settings, scope: Scope, registry: Registry) -> dict[str,
 
 def _evidence(
     settings: Settings, scope: Scope, registry: Registry
-) -> dict[str, list[tuple[RowTable, str]]]:
-    """Where each kind measures the events lost, and those at risk."""
+) -> dict[str, list[tuple[RowTable, str, str]]]:
+    """For each kind, the table, value and condition of the events lost, and of those at risk."""
     logged, text = scope.staging.events.columns, scope.dialect.text
     tables: dict[str, RowTable] = {}
     if "sequence_number" in logged:
@@ -44,7 +44,10 @@ def _evidence(
             lateness_us=round(pair.lateness_minutes * MINUTE),
         )
     if tables or "page_view_id" not in logged:
-        return {name: [(table, "lost"), (table, "at_risk")] for name, table in tables.items()}
+        return {
+            name: [(table, "lost", "true"), (table, "at_risk", "true")]
+            for name, table in tables.items()
+        }
     observations = registry.table("plain", relation=scope.relation("observations"))
-    measures = [(registry.table("orphans"), "lost"), (observations, _NAMES_ITS_PAGE)]
+    measures = [(registry.table("orphans"), "lost", "true"), (observations, "1", _NAMES_ITS_PAGE)]
     return {"events whose page view never arrived": measures}

@@ -1,6 +1,15 @@
 {%- set plan = twyman.plan() -%}
 {%- set wanted = (plan.diagnostics or {}).interaction or {} -%}
-{%- set exposures = ref('twyman_exposures') -%}
+{#- What ended before any computed experiment began is nobody's neighbour. -#}
+{%- set exposures -%}
+    (
+        select * from {{ ref('twyman_exposures') }}
+        where ends_us > (
+            select min(starts_us) from analyses
+            where analysis_key in (select analysis_key from {{ ref('twyman_centres') }})
+        )
+    )
+{%- endset -%}
 
 {%- set stretch -%}
     case when false then 0
@@ -11,6 +20,10 @@
 
 with
 
+analyses as (
+    {{ plan.literal_tables.analyses }}
+),
+
 -- Users who entered the same arms, each on the same side of every end, have the same neighbours.
 -- Summing within such a pattern first spares a join of every exposure to every other.
 patterns as (
@@ -19,7 +32,7 @@ patterns as (
         {{ twyman.fingerprint(
             ['(cast(analysis_key as bigint) * 64 + variant_key) * 1000000 + ' ~ stretch]
         ) }} as pattern
-    from {{ exposures }}
+    from {{ exposures }} as exposures
     where {{ 'true' if wanted.primaries else 'false' }}
     group by user_key
     having count(*) > 1
@@ -65,10 +78,6 @@ cells as (
     inner join patterns on outcomes.user_key = patterns.user_key
     where y is not null
     group by outcomes.analysis_key, outcomes.variant_key, patterns.pattern
-),
-
-analyses as (
-    {{ plan.literal_tables.analyses }}
 ),
 
 {%- set sums = [] -%}
