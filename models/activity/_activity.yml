@@ -1,8 +1,4 @@
 models:
-  - name: twyman_reopened_users
-    description: One row per user whose new events bear on those that an earlier run built.
-    data_tests:
-      - twyman.grain: {arguments: {columns: [user_key]}}
   - name: twyman_users
     description: >
       One row per user. The key stays while the user only gains new sessions, and is replaced by a

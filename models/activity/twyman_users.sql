@@ -1,6 +1,6 @@
 {%- set plan = twyman.plan() -%}
 {%- set columns = twyman.event_columns(plan) | reject('in', ['event_id', 'received_at']) | list -%}
-{%- set reopened = ref('twyman_reopened_users') -%}
+{%- set events = ref('twyman_stg_events') -%}
 {#- A table that reads its own last version: the swap at the end changes every key at once. -#}
 {%- set last = twyman.last_build() -%}
 {%- set is_added = 'occurred_at > ' ~ twyman.from_micros(last.until_us) if last else '0 = 1' -%}
@@ -78,7 +78,10 @@ from users
 {% if last -%}
     left join (
         select * from {{ last.users }} as known
-        where not exists (select 1 from {{ reopened }} as reopened where reopened.user_key = known.user_key)
+        where not exists (
+            select 1 from ({{ twyman.reopened_users(events, last, plan) }}) as reopened
+            where reopened.user_key = known.user_key
+        )
     ) as previous
         on users.user_id = previous.user_id and users.earlier_fingerprint = previous.fingerprint
 {%- endif %}

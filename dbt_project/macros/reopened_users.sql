@@ -1,9 +1,9 @@
-{%- set plan = twyman.plan() -%}
-{%- set has = plan.events.columns or {} -%}
-{%- set events = ref('twyman_stg_events') -%}
-{%- set last = twyman.last_build() -%}
-
-{% if last -%}
+{#
+    The keys of users whose new events bear on those that an earlier run built. It is a macro so
+    that it sees the very rows that twyman_users fingerprints, even in a source that is loading.
+#}
+{% macro reopened_users(events, last, plan) -%}
+    {%- set has = plan.events.columns or {} -%}
     {%- set gap_us = [plan.constants.session_gap_us, plan.constants.successful_click_us] | max -%}
     with
 
@@ -50,6 +50,4 @@
     -- A new click takes its URL from an old page view.
     select user_key from openings
     where unlocated_us < coalesce(located_us, unlocated_us + 1)
-{%- else -%}
-    select cast(null as bigint) as user_key where false
-{%- endif %}
+{%- endmacro %}
