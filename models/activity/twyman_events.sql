@@ -51,6 +51,12 @@ select
     coalesce({{ is_click }} and not returns_soon, false) as is_successful_click
 from windowed
 {% if is_incremental() -%}
-    left join (select user_key, count(*) as events from {{ this }} group by user_key) as built
+    left join (
+        select
+            user_key,
+            count(*) as events
+        from {{ this }}
+        group by user_key
+    ) as built
         on windowed.user_key = built.user_key
 {%- endif %}

@@ -41,14 +41,15 @@ users as (
         {% endfor -%}
         {{ twyman.double('case when counts_during.row_count > 0 then 1 else 0 end') }} as has_rows,
         {{ twyman.double('case when counts_before.row_count > 0 then 1 else 0 end') }} as had_rows,
-        {% for name in features -%}
+        {% for name in features + ['arm_key', 'series_key'] -%}
             coalesce(counts_during.{{ name }}, counts_before.{{ name }}) as {{ name }},
         {% endfor -%}
-        arm_key,
-        series_key,
         false as is_member
     from counts_during
-    full join counts_before using (arm_key, series_key, user_key)
+    full join counts_before
+        on counts_during.arm_key = counts_before.arm_key
+        and counts_during.series_key = counts_before.series_key
+        and counts_during.user_key = counts_before.user_key
 
     union all
 

@@ -8,7 +8,7 @@ with
 centred as (
     select
         {% for name, _ in plan.variables | items -%}
-            users.{{ name }} {{ '- centres.' ~ name if name in plan.centred }} as {{ name }},
+            users.{{ name }}{{ ' - centres.' ~ name ~ ' as ' ~ name if name in plan.centred }},
         {% endfor -%}
         {{ twyman.listed(plan.populations) }}
         {{ twyman.listed(plan.segments) }}
