@@ -23,7 +23,7 @@ from twyman.project import PROJECT_DIR
 from twyman.simulate import simulate_shop
 
 DRIVERS = ("twyman run", "dbt build")
-AS_OF = "2026-03-20"
+LAST_DAY, AS_OF = "2026-03-15", "2026-03-20"
 DEFINITIONS = {
     "sources": {name: {"path": f"{name}.parquet"} for name in ("events", "assignments")},
     "experiments": {
@@ -78,9 +78,12 @@ class Site:
         self.config.write_text(yaml.safe_dump(DEFINITIONS))
 
     def load(self, version: int) -> None:
-        """Each version lacks other rows, so some users change and the rest are reused."""
+        """Each version lacks other rows, and odd ones the last day. So some users are rebuilt,
+        some only gain sessions and the rest are reused."""
         traffic = simulate_shop(300)
-        kept = [row % 29 != version for row in range(len(traffic.events))]
+        days = [str(at)[:10] for at in traffic.events["occurred_at"].to_pylist()]
+        lacking = LAST_DAY if version % 2 else AS_OF
+        kept = [row % 59 != version and day < lacking for row, day in enumerate(days)]
         assignments = traffic.assignments.slice(version)
         traffic._replace(events=traffic.events.filter(kept), assignments=assignments).write(
             self.folder
