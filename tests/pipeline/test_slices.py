@@ -1,0 +1,26 @@
+"""Totalling users a slice at a time, as under a tight memory limit, changes no result."""
+
+from benchmarks.kills import differences, read_tables
+from tests.harness import Project, experiment
+from twyman.running.invocation import start_dbt
+from twyman.running.options import RunOptions
+from twyman.simulate import simulate_shop
+
+
+def test_slices_equal_one_statement(tmp_path):
+    project = Project(tmp_path).write(**simulate_shop(600)._asdict())
+    metrics = {"primary": "clicks_per_user", "metrics": ["load_time_p75", "sessions_per_user"]}
+    project.define(experiments={"experiment": experiment(**metrics)})
+    options = RunOptions(project.config, project.out, "2026-03-10", memory_limit="1GB")
+
+    def build(*arguments):
+        with start_dbt(options) as dbt:
+            dbt.invoke(["run", *arguments])
+        return read_tables(options.warehouse_path)
+
+    whole, sliced = build(), build("--vars", "{twyman_bytes_per_total: 1000000}")
+
+    compiled = next(project.out.glob("dbt/compiled/**/twyman_user_totals.sql"))
+    assert "user_key %" in compiled.read_text()
+    assert (whole["experiment_results"].status == "ok").sum() >= 3
+    assert differences(whole, sliced) == {}
