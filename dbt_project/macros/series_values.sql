@@ -1,6 +1,6 @@
 {#
     Each value of each series, once for every arm that it counts in, with its histogram and bin.
-    It is a macro so that `wanted`, a test of `log_size`, drops rows before the arms multiply them.
+    It is a macro so that `wanted`, a test of `log_size` or `members`, drops rows before they multiply.
 #}
 {% macro series_values(plan, periods=['during', 'before'], wanted='true') -%}
 {%- set members = ref('twyman_series_members') -%}

@@ -35,7 +35,8 @@ models:
       - twyman.grain: {arguments: {columns: [histogram_key, series_key]}}
   - name: twyman_count_moments
     description: >
-      One row per arm and series: moments of each user's counts under the thresholds.
+      One row per arm and series: moments of each user's counts under the thresholds. Under a tight
+      memory limit, each slice of users has rows of its own, which add up.
     data_tests:
       - twyman.grain: {arguments: {columns: [arm_key, series_key]}}
   - name: twyman_cumulative_moments

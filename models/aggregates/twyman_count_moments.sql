@@ -1,7 +1,12 @@
+{{ config(post_hook='{{ twyman.add_later_slices() }}') }}
 {%- set plan = twyman.plan() -%}
 {%- set slots = twyman.slots(plan) -%}
 {%- set below = {'during': 'below_', 'before': 'below_before_'} -%}
 {%- set features = plan.series_features or [] -%}
+{%- set arms_per_user = (plan.series | length) * (1 + plan.segments | length) -%}
+{%- set in_slice = twyman.in_first_slice(
+    ref('twyman_user_totals'), arms_per_user * 2 * (1 + slots | length + features | length)
+) -%}
 {#- Users without values add only to the terms of features alone, which spares joining them. -#}
 {%- set terms = [] -%}
 {%- for _, factors in plan.series_terms -%}
@@ -23,7 +28,7 @@ with
             series_values.series_key,
             series_values.user_key,
             count(*) as row_count
-        from {{ twyman.series_values(plan, [period]) }} as series_values
+        from {{ twyman.series_values(plan, [period], in_slice) }} as series_values
         inner join {{ ref('twyman_thresholds') }} as thresholds
             on series_values.histogram_key = thresholds.histogram_key
             and series_values.series_key = thresholds.series_key
@@ -59,7 +64,8 @@ users as (
         arm_key,
         series_key,
         true
-    from {{ ref('twyman_series_members') }}
+    from {{ ref('twyman_series_members') }} as members
+    where {{ in_slice }}
 )
 
 select

@@ -1,4 +1,4 @@
-"""Totalling users a slice at a time, as under a tight memory limit, changes no result."""
+"""Taking users a slice at a time, as under a tight memory limit, changes no result."""
 
 from benchmarks.kills import differences, read_tables
 from tests.harness import Project, experiment
@@ -18,9 +18,9 @@ def test_slices_equal_one_statement(tmp_path):
             dbt.invoke(["run", *arguments])
         return read_tables(options.warehouse_path)
 
-    whole, sliced = build(), build("--vars", "{twyman_bytes_per_total: 1000000}")
+    whole, sliced = build(), build("--vars", "{twyman_bytes_per_number: 1000000}")
 
-    compiled = next(project.out.glob("dbt/compiled/**/twyman_user_totals.sql"))
-    assert "user_key %" in compiled.read_text()
+    for model in ("twyman_user_totals", "twyman_count_moments"):
+        assert "/* slice */" in next(project.out.glob(f"dbt/compiled/**/{model}.sql")).read_text()
     assert (whole["experiment_results"].status == "ok").sum() >= 3
     assert differences(whole, sliced) == {}

@@ -80,7 +80,7 @@ class Cohort:
             rows = self.aggregates.group(
                 "count_moments", arm_key=arm.key or 0, series_key=series.key
             )
-            sums = rows["sums"][0] if rows else np.zeros(self.count_terms.size)
+            sums = rows["sums"].sum(axis=0) if rows else np.zeros(self.count_terms.size)
             with_data = round(sums[self.count_terms.position(None, "has_rows")])
             arms.append(
                 QuantileArm(histogram, self.count_terms.moments(sums, None, variables), with_data)
