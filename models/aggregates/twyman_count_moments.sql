@@ -60,9 +60,9 @@ users as (
 
     select
         {{ '0, ' * (2 * (slots | length) + 4) }}
-        {{ twyman.listed(features) }}
-        arm_key,
-        series_key,
+        {{ twyman.listed(features, 'members.') }}
+        members.arm_key,
+        members.series_key,
         true
     from {{ ref('twyman_series_members') }} as members
     where {{ in_slice }}
