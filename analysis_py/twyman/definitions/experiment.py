@@ -1,14 +1,12 @@
 """An experiment's plan: who is compared, when, and on what."""
 
-from datetime import timedelta
-from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from twyman.definitions.base import Strict
 from twyman.definitions.fields import Days, Instant, Weights
-from twyman.definitions.rollout import Review, Stages
+from twyman.definitions.rollout import Logging, Review, Stages
 from twyman.definitions.settings import MAX_COVARIATES, MAX_SEGMENTS, MAX_VARIANTS, Positive
 from twyman.errors import did_you_mean
 
@@ -70,7 +68,7 @@ def segment_name(segment: Segment) -> str:
 
 class Experiment(Strict):
     description: str | None = None
-    start: Instant | None = Field(None, description="UTC unless it names an offset.")
+    start: Instant | None = Field(None, description="In settings.timezone, or name an offset.")
     days: Days | None = Field(None, description="The planned length; the end is exclusive.")
     control: str
     variants: Weights | Annotated[list[str], Field(min_length=2, max_length=MAX_VARIANTS)] = Field(
@@ -84,6 +82,9 @@ class Experiment(Strict):
     segments: list[Segment] = Field([], max_length=MAX_SEGMENTS)
     covariates: list[str] = Field([], max_length=MAX_COVARIATES)
     trigger: Trigger | None = None
+    assignments_logged: Logging = Field(
+        "each_stage", description="With on_change, users assigned before a start take part."
+    )
     stages: Stages | None = None
     review: Review | None = None
 
@@ -105,7 +106,7 @@ class Experiment(Strict):
     def require_orderly_stages(self) -> Self:
         if self.stages is None:
             return self
-        canary, full = self.stages.canary, self.stages.full
+        canary = self.stages.canary
         if len(self.variants) != 2 or (canary and set(canary.variants) != set(self.variants)):
             raise ValueError("a rollout has two variants, with the same names in every stage")
         if self.stages.skip_ab and not canary:
@@ -114,13 +115,13 @@ class Experiment(Strict):
             raise ValueError("a canary is judged on guardrails, so give some")
         if not (self.stages.skip_ab or self.start):
             raise ValueError("give start and days for the A/B stage, or say why in stages.skip_ab")
-        spans = [(canary.start, canary.days)] if canary else []
-        spans += [(self.start, self.days)] if self.start and self.days and self.has_ab else []
-        spans += [(full.start, 0)] if full and full.start else []
-        if any(start + timedelta(days) > later for (start, days), (later, _) in pairwise(spans)):
-            raise ValueError("stages overlap: each must end before the next one starts")
         return self
 
     @property
     def has_ab(self) -> bool:
         return not (self.stages and self.stages.skip_ab)
+
+    @property
+    def logs_only_changes(self) -> bool:
+        in_stages = self.stages and self.stages.assignments_logged
+        return "on_change" in (self.assignments_logged, in_stages)

@@ -11,6 +11,7 @@ from twyman.definitions.document import Definitions
 _SCALAR = {"type": ["string", "number", "boolean"]}
 _SHORTHANDS = {
     "Cap": {"type": ["string", "number"], "pattern": r"^[pP]?[0-9.]+$", "minimum": 1},
+    "Limit": {"type": ["string", "number"], "pattern": r"^[-pP]?[0-9.]+$"},
     "Guardrail": {"type": "number", "minimum": 0},
 }
 

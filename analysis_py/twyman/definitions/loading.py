@@ -10,6 +10,7 @@ from twyman.definitions.document import Definitions
 from twyman.definitions.references import check_references
 from twyman.definitions.source import Source
 from twyman.definitions.wording import explain
+from twyman.definitions.zones import in_project_zone
 from twyman.errors import InputError
 
 _SYNTAX_HINT = "Check the indentation, and put quotes around text that holds any of , : { } [ ] #"
@@ -63,7 +64,7 @@ def parse_definitions(document: Any) -> Definitions:
     if isinstance(document, dict):  # a section whose lines are all commented out is null
         document = {key: section for key, section in document.items() if section is not None}
     try:
-        definitions = Definitions.model_validate(document)
+        definitions = Definitions.model_validate(in_project_zone(document))
     except ValidationError as error:
         raise InputError(explain(error, Definitions, document)) from error
     check_references(definitions)

@@ -1,42 +1,15 @@
 """The metric types."""
 
-import re
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from twyman.definitions.base import Strict
+from twyman.definitions.caps import Cap as Cap
 from twyman.definitions.settings import MAX_DAYS, Positive, Share
 
 Hours = Annotated[float, Field(gt=0, le=24 * MAX_DAYS)]
-
-
-class Cap(Strict):
-    """A ceiling on each user's value: `p99`, a number, or one of these keys."""
-
-    percentile: Share | None = Field(None, description="Of positive values, all variants pooled.")
-    value: Positive | None = Field(None, description="A fixed ceiling, after `scale`.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def read_shorthand(cls, given: Any) -> Any:
-        if isinstance(given, dict | Cap):
-            return given
-        text = str(given).lower()
-        if re.fullmatch(r"p[1-9]\d?(\.\d+)?", text):
-            return {"percentile": round(float(text[1:]) / 100, 12)}
-        if not re.fullmatch(r"\d+(\.\d*)?(e\+?\d+)?", text):
-            raise ValueError(f"write a percentile such as p99, or a fixed value, not '{given}'")
-        if 0 < float(text) < 1:
-            raise ValueError(f"write {{percentile: {text}}} or {{value: {text}}} to say which")
-        return {"value": text}
-
-    @model_validator(mode="after")
-    def require_one(self) -> Self:
-        if (self.percentile is None) == (self.value is None):
-            raise ValueError("give either percentile or value")
-        return self
 
 
 class BaseMetric(Strict):

@@ -1,5 +1,7 @@
 """Checks that every name in the definitions points at something suitable."""
 
+from itertools import pairwise
+
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.definitions.experiment import Experiment, MetricSegment
 from twyman.definitions.metric import (
@@ -13,6 +15,7 @@ from twyman.definitions.metric import (
     RowMetric,
     UserTotal,
 )
+from twyman.definitions.zones import days_after
 from twyman.errors import InputError, did_you_mean
 
 
@@ -26,6 +29,7 @@ def check_references(definitions: Definitions) -> None:
         _check_metric(definitions, name, metric)
     for name, experiment in definitions.experiments.items():
         _check_experiment(definitions, f"experiments.{name}", experiment)
+        _check_stage_order(f"experiments.{name}", experiment, definitions.settings.timezone)
 
 
 def _metric(definitions: Definitions, place: str, name: str) -> Metric:
@@ -101,6 +105,18 @@ def _check_metric(definitions: Definitions, name: str, metric: Metric) -> None:
         for step in metric.steps:
             if f"{name}.{step.name}" in definitions.metrics:
                 raise InputError(f"metrics.{name}.{step.name}: the funnel uses that name too.")
+
+
+def _check_stage_order(place: str, experiment: Experiment, zone: str) -> None:
+    if experiment.stages is None:
+        return
+    canary, full = experiment.stages.canary, experiment.stages.full
+    spans = [(canary.start, canary.days)] if canary else []
+    if experiment.start and experiment.days and experiment.has_ab:
+        spans.append((experiment.start, experiment.days))
+    spans += [(full.start, 0)] if full and full.start else []
+    if any(days_after(*span, zone) > later for span, (later, _) in pairwise(spans)):
+        raise InputError(f"{place}: stages overlap: each must end before the next one starts.")
 
 
 def _check_experiment(definitions: Definitions, place: str, experiment: Experiment) -> None:

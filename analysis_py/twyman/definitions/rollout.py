@@ -8,6 +8,8 @@ from twyman.definitions.base import Strict
 from twyman.definitions.fields import Days, Instant, Weights
 from twyman.definitions.settings import Share
 
+Logging = Literal["each_stage", "on_change"]
+
 
 class Sample(Strict):
     """Rows that people will read."""
@@ -67,6 +69,6 @@ class Stages(Strict):
     canary: Canary | None = None
     skip_ab: str | None = Field(None, description="Why there is no A/B stage.")
     full: FullRollout | None = None
-    assignments_logged: Literal["each_stage", "on_change"] = Field(
+    assignments_logged: Logging = Field(
         "each_stage", description="With on_change, users keep their variant from stage to stage."
     )

@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from twyman.definitions.base import Strict
 from twyman.definitions.defaults import ALPHA, POWER
+from twyman.definitions.zones import known_zone
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
@@ -36,6 +37,15 @@ class Prior(Strict):
 
 
 class Settings(Strict):
+    timezone: Annotated[str, AfterValidator(known_zone)] = Field(
+        "UTC", description="Of starts, days and daily series. Default: the events' own, else UTC."
+    )
+    exposure_lag_seconds: float = Field(
+        5, ge=0, le=3600, description="A page view this long before exposure still counts."
+    )
+    settle_days: float = Field(
+        14, ge=0, le=MAX_DAYS, description="A complete experiment is sealed after this long."
+    )
     session_gap_minutes: Positive = Field(30, description="A gap this long starts a session.")
     successful_click_seconds: Positive = Field(
         30, description="A click succeeds when the user does not come back within this time."
