@@ -22,6 +22,7 @@ models:
     setup: {+tags: twyman_setup}
     staging: {+tags: twyman_activity}
     activity: {+tags: twyman_activity}
+    history: {+tags: twyman_metrics}
     metrics: {+tags: twyman_metrics}
     aggregates: {+tags: twyman_metrics}
     analysis: {+tags: twyman_analysis}
@@ -39,5 +40,6 @@ data_tests:
     staging: &self_test
       +enabled: "{{ var('twyman_self_test', false) | as_bool }}"
     activity: *self_test
+    history: *self_test
     metrics: *self_test
     aggregates: *self_test

@@ -40,8 +40,19 @@
     where run_id = (select max(run_id) from {{ ref('twyman_history') }})
 {%- endmacro %}
 
-{# A fingerprint of the rows in which a column is not null. #}
-{% macro fingerprint_of_column(row_hash, column) -%}
-    {%- set hashed = 'case when ' ~ column ~ ' is not null then ' ~ twyman.hash_of([row_hash, column]) ~ ' end' -%}
-    cast({{ adapter.dispatch('wide_sum', 'twyman')(hashed) }} as decimal(38, 0))
+{# One table's rows in the history as the last run left it. A column that it lacks is null. #}
+{% macro stored_rows(table_name, columns) -%}
+    {%- set history = twyman.as_last_left('twyman_history') -%}
+    {%- set present = adapter.get_columns_in_relation(history) | map(attribute='name') | list
+        if history else [] -%}
+    select
+        {% for name, type in columns.items() -%}
+            {{ name if name in present else 'cast(null as ' ~ type ~ ')' }} as {{ name }}
+            {{- ',' if not loop.last }}
+        {% endfor -%}
+    {% if history -%}
+        from {{ history }} where table_name = '{{ table_name }}'
+    {%- else -%}
+        from (select 1 as one) as nothing_stored where false
+    {%- endif %}
 {%- endmacro %}

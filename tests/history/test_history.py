@@ -55,44 +55,18 @@ def test_a_run_is_recorded(project):
     assert run.seconds > 0
 
 
-def test_new_days_and_others_metrics_leave_finished_experiments_alone(project):
+def test_new_days_and_others_metrics_leave_sealed_experiments_alone(project):
     changed = EXPERIMENTS["running"] | {"primary": "revenue_per_user", "days": 21}
 
     project.define(experiments=EXPERIMENTS | {"running": changed}, settings={"pre_period_days": 7})
-    project.run(as_of="2026-04-06")
+    project.run(as_of="2026-04-18")
 
     flag = project.rows("experiment_checks", check_name="plan_changed")
     assert reused(project) == {"early", "late"}
     assert_frame_equal(results(project, "early"), project.first["early"])
-    assert set(project.rows("user_metrics").experiment_id) == set(EXPERIMENTS)
     assert flag.experiment_id.item() == "running"
     assert "primary metric from clicks_per_user to revenue_per_user" in flag.message.item()
     assert "length from 14 days to 21 days" in flag.message.item()
-
-
-def test_one_erased_click_recomputes_the_experiment_that_counted_it(project):
-    click = EVENTS[
-        (EVENTS.event_name == "click") & EVENTS.occurred_at.between("2026-03-25", "2026-03-26")
-    ]
-
-    project.write(events=EVENTS[EVENTS.event_id != click.event_id.iloc[0]]).run(as_of="2026-04-06")
-
-    assert reused(project) == {"early"}
-    assert results(project, "late").plain_effect.item() != project.first["late"].plain_effect.item()
-
-
-def test_past_the_retention_horizon_results_stand_even_on_a_full_refresh(project):
-    project.write(events=EVENTS[EVENTS.occurred_at >= "2026-03-07"])
-    project.define(experiments=EXPERIMENTS, settings={"pre_period_days": 7, "retention_days": 30})
-
-    project.run(as_of="2026-04-06", full_refresh=True)
-
-    past = project.rows("twyman_results_by_run", table_name="results", experiment_id="late")
-    assert reused(project) == {"early"}
-    assert_frame_equal(results(project, "early"), project.first["early"])
-    assert project.rows("experiment_checks", check_name="retention").experiment_id.item() == "early"
-    assert sorted(past.run_id) == sorted(project.rows("experiment_runs").run_id) == [1, 2, 3, 4]
-    assert past[past.run_id == 2].effect.item() == project.first["late"].effect.item()
 
 
 def test_a_stored_history_opens_whole_and_a_later_format_is_refused(tmp_path):

@@ -9,7 +9,7 @@ DAY = timedelta(days=1)
 PRE_PERIOD_DAYS = 3
 WINDOW_HOURS = 36
 MINUTE = timedelta(minutes=1)
-LOADS = [datetime(2026, 3, day) for day in (7, 12, 18, 25)]
+LOADS = [datetime(2026, 3, day) for day in (8, 12, 18, 21)]  # too few days for sealing
 
 
 class History:

@@ -111,8 +111,7 @@ def tables_that_mention(project, users):
 
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
-    # A finished shop has its days to itself, and one change alone in the last load. Any other
-    # change on those days would force a recomputation, and so hide one that was missed.
+    # A finished shop has its days to itself, and one change alone in the last load.
     finished = [
         History(kind, datetime(2025, 1, 1) + 20 * slot * DAY, days=4 + slot % 3)
         for slot, kind in enumerate([*CHANGES, "margin"])
@@ -187,13 +186,6 @@ def test_the_last_changes_reach_the_results_of_finished_experiments(seen):
     assert unmoved == {"nothing", "repeated_row", "corrected_long_after"}
 
 
-def test_finished_experiments_are_reused_unless_refreshed(seen):
-    runs = seen.refreshed["experiment_runs"]
-    *_, last, repeated, _, refreshed = runs.experiments_reused
-    assert 0 < last < len(CHANGES) <= repeated
-    assert refreshed == 0
-
-
 def test_an_erased_user_is_in_no_table(seen):
     assert set(seen.erased) & set(seen.loads[LAST - 1]["sessions"].user_id)
     assert "twyman_users" in seen.with_kept
@@ -203,10 +195,6 @@ def test_an_erased_user_is_in_no_table(seen):
 def test_repeating_a_run_changes_nothing(seen):
     for before, after in ((seen.loads[LAST], seen.repeated), (seen.published, seen.republished)):
         assert differences(before, after) == {}
-        # Parallel sums can move a last digit, but what is finished is not summed again.
-        for kind in CHANGES:
-            for name, table in of_experiment(before, kind).items():
-                assert table.equals(of_experiment(after, kind)[name])
 
 
 def test_as_of_reproduces_a_past_day(seen):

@@ -1,7 +1,7 @@
 """Hashes of everything but the data that stored work depends on."""
 
 import hashlib
-from functools import cache
+from pathlib import Path
 
 from twyman.definitions.settings import Settings
 from twyman.plan.staging import Staging
@@ -21,19 +21,16 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
-@cache
-def code_signature() -> str:
-    """Changes with any upgrade, so that nothing built by other code is ever reused."""
-    paths = [*PACKAGE_DIR.rglob("*.py"), *(PROJECT_DIR / "expectations").glob("*")]
-    paths += [
-        path for name in ("models", "dbt_project") for path in (PROJECT_DIR / name).rglob("*.sql")
-    ]
-    return digest(*(path.read_bytes() for path in sorted(paths) if path.is_file()))
+def activity_code() -> list[Path]:
+    """What shapes the activity tables. Staged values are not code: each user's rows are hashed."""
+    folders = ("models/staging", "models/activity", "dbt_project/macros")
+    paths = [path for folder in folders for path in (PROJECT_DIR / folder).rglob("*.sql")]
+    return sorted([*paths, PACKAGE_DIR / "plan" / "literals.py"])
 
 
 def activity_signature(settings: Settings, staging: Staging) -> str:
     return digest(
-        code_signature(),
+        [path.read_bytes() for path in activity_code()],
         settings.model_dump(include=_ACTIVITY_SETTINGS),
         staging.events.columns,
         staging.types.get("observations"),

@@ -44,13 +44,15 @@ def findings_step(read: Read) -> pa.Table:
         name = stored["experiment_id"]
         if name in reused:
             concluded = Conclusions.model_validate_json(stored["conclusions"])
+            is_complete = stored["is_final"]
         else:
             own = [evidence for evidence in compared if evidence.analysis.experiment_id == name]
             rows, concluded = experiment_rows(own, checks)
             reusable += rows
+            is_complete = own[-1].is_complete
         stages = rollout_rows(plan, name, concluded.verdicts, watched.get(name), aggregates)
         current += [*stages, *(overruled(row, stages) for row in concluded.decisions)]
-        current += experiment_records(plan, stored, concluded.model_dump_json())
+        current += experiment_records(plan, stored, concluded.model_dump_json(), is_complete)
 
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
     current += plan_rows(plan, [e for e in everything if e.analysis.stage == "history"])

@@ -49,8 +49,9 @@ class ExperimentRecord:
 
     experiment_id: str
     computed_in_run: int | None  # null for this run
-    signature: str
-    is_final: bool
+    entry_signature: str  # of its own definition and the sources'
+    is_final: bool  # its rows show it complete
+    is_sealed: bool
     commitments: str | None
     conclusions: str
     as_of: datetime
@@ -77,7 +78,7 @@ def run_row(plan: Plan, inputs: list[InputRow], reuse: list[dict[str, Any]]) -> 
 
 
 def experiment_records(
-    plan: Plan, reuse: Mapping[str, Any], conclusions: str
+    plan: Plan, reuse: Mapping[str, Any], conclusions: str, is_complete: bool
 ) -> Iterator[ExperimentRecord | CheckRow]:
     name = reuse["experiment_id"]
     analysis = [a for a in plan.analyses if a.experiment_id == name and a.is_comparison][-1]
@@ -87,8 +88,9 @@ def experiment_records(
     yield ExperimentRecord(
         name,
         reuse["computed_in_run"],
-        reuse["signature"],
-        reuse["is_final"],
+        reuse["entry_signature"],
+        is_complete and analysis.complete_us <= plan.as_of_us,
+        reuse["is_sealed"],
         committed,
         conclusions,
         from_micros(plan.as_of_us),
@@ -104,6 +106,3 @@ def experiment_records(
             "in sight inflates false positives, so go back to the first plan or run it again."
         )
         yield CheckRow(name, "plan_changed", "note", message)
-    if reuse["is_expired"]:
-        message = "Its data reach back past retention_days, so these are its last complete results."
-        yield CheckRow(name, "retention", "note", message)
