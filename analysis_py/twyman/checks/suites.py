@@ -1,14 +1,13 @@
 """Loads Great Expectations suites from files, and runs them on lists of dataclass rows."""
 
-import gc
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import pandas as pd
 import yaml
@@ -100,23 +99,9 @@ def _failure(result: Any) -> Failure:
 @cache
 def _library() -> Any:
     # It imports every engine that it finds installed. Some warn about their own needs, and Spark
-    # Connect exits if the main module has no file, as under `python -c`.
-    connect = "pyspark.sql.connect"
-    hidden = {} if connect in sys.modules else {connect: cast(ModuleType, None)}
-    sys.modules.update(hidden)
-    # It makes a million objects that all stay alive, so collecting them, even at exit, is wasted.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            import great_expectations
-    finally:
-        gc.freeze()
-        if was_collecting:
-            gc.enable()
-        for name in hidden:
-            del sys.modules[name]
+    # Connect exits under `python -c` unless it takes the session for an interactive one.
+    with patch.object(sys, "ps1", ">>> ", create=True), warnings.catch_warnings(action="ignore"):
+        import great_expectations
     return great_expectations
 
 
