@@ -25,9 +25,10 @@ models:
   - name: twyman_stg_facts
     description: >
       One row per row of every other source, each source with columns of its own. `_reason` says why
-      one is set aside.
+      one is set aside. Where `_is_date`, the row has no time of day, and `occurred_at` starts its day.
     data_tests:
       - not_null: {arguments: {column_name: source_name}}
+      - not_null: {arguments: {column_name: _is_date}}
   - name: twyman_row_counts
     description: One row per source and outcome. A source's counts add up to the rows read.
     data_tests:

@@ -8,6 +8,7 @@ facts as (
         source_name,
         _user_id as user_id,
         {{ twyman.listed(columns) }}
+        _is_date,
         _problem_detail,
         {{ twyman.hash_of(['_user_id'] + columns) }} as _hash,
         case when is_case then _problem else {{ twyman.reason_to_set_aside(plan) }} end as _reason
@@ -29,6 +30,7 @@ select
     user_id,
     {{ twyman.listed(columns) }}
     {{ twyman.to_micros('occurred_at') }} as _occurred_us,
+    _is_date,
     _problem_detail,
     repeat_number > 1 and event_id is null as _is_identical,
     coalesce(_reason, case when repeat_number > 1 and event_id is not null then 'duplicate' end)

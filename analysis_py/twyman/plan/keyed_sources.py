@@ -45,7 +45,7 @@ def graded_rows(
             if review.grades:
                 key = review_key(name, review, "event_id", dialect)
                 grades = as_cases(sources[review.grades], dialect)
-                graded[review.grades] = _joined(grades, sources[review.of], key)
+                graded[review.grades] = _joined(grades, sources[review.of], key, dialect)
     return graded
 
 
@@ -61,15 +61,19 @@ def _check_review(
             raise InputError(f"sources.{name}.columns.{column}: is required for reviews.")
 
 
-def _joined(grades: StagedSource, reviewed: StagedSource, key: str) -> StagedSource:
+def _joined(
+    grades: StagedSource, reviewed: StagedSource, key: str, dialect: Dialect
+) -> StagedSource:
     taken = {c: kind for c, kind in reviewed.columns.items() if c in _ROW_IDENTITY[:3]}
     rows = (
-        f"select {key} as row_key, {', '.join(taken)}, "
+        f"select {key} as row_key, {', '.join(taken)}, _is_date, "
         "row_number() over (partition by event_id order by occurred_at) as repeat_number "
         f"from ({reviewed.sql}) as t where _problem is null"
     )
+    own = [f"grades.{c}" for c in (*map(dialect.quote, grades.columns), *FLAGS) if c != "_is_date"]
+    listed = [*own, *(f"graded.{column}" for column in taken)]
     sql = (
-        f"select grades.*, {', '.join(f'graded.{column}' for column in taken)} "
+        f"select {', '.join(listed)}, coalesce(graded._is_date, false) as _is_date "
         f"from ({grades.sql}) as grades left join ({rows}) as graded "
         "on grades.review_key = graded.row_key and graded.repeat_number = 1"
     )

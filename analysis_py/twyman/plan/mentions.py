@@ -1,23 +1,16 @@
 """Which columns the definitions mention, so that staging reads those and no others."""
 
-import re
 from collections import defaultdict
 
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import MetricSegment
 from twyman.definitions.metric import FollowedBy, Funnel, Metric, Quantile, Ratio, RowMetric
-
-_TOKEN = re.compile(r"""'(?:[^']|'')*'|"((?:[^"]|"")+)"|`([^`]+)`|([^\W\d]\w*)""")
+from twyman.sources.sql_text import names_in
 
 
 def words(sql: str | None) -> set[str]:
     """The names in some SQL, and the whole of it, which may be one name with spaces."""
-    if not sql:
-        return set()
-    names = (
-        quoted.replace('""', '"') or ticked or bare for quoted, ticked, bare in _TOKEN.findall(sql)
-    )
-    return {name.lower() for name in (sql.strip(), *names) if name}
+    return {name.lower() for name in (sql.strip(), *names_in(sql)) if name} if sql else set()
 
 
 def used_metrics(definitions: Definitions) -> dict[str, Metric]:

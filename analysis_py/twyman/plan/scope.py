@@ -7,9 +7,9 @@ from twyman.errors import InputError, did_you_mean
 from twyman.plan.mentions import words
 from twyman.plan.staging import BUILT_COLUMNS, Staging
 from twyman.sources.context import brief
-from twyman.sources.engines import ENGINES, family
 from twyman.sources.schema import find_column
 from twyman.warehouse.base import QueryError, Warehouse
+from twyman.warehouse.dialect import family
 
 _NUMERIC = ("integer", "decimal", "float", "null")
 # Using one of these costs a join to users and sessions.
@@ -90,7 +90,7 @@ class Scope:
             engine_type = self.warehouse.columns(query)["compiled"]
         except QueryError as error:
             raise self._explain(list(tables.values()), sql, place, error) from error
-        return compiled, family(ENGINES[self.dialect.name], engine_type)
+        return compiled, family(self.dialect.engine, engine_type)
 
     def _explain(self, tables: list[str], sql: str, place: str, error: QueryError) -> InputError:
         known = {column for table in tables for column in self.staging.types[table]}

@@ -149,6 +149,7 @@ def _complete(name: str, kind: Kind, source: StagedSource | None, dialect: Diale
         sql=_filled(source, kind, dialect),
         columns=dict(source.columns) if source else {},
         is_slow_to_read=bool(source and source.is_slow_to_read),
+        is_dated=bool(source and source.is_dated),
     )
 
 
@@ -171,7 +172,7 @@ def _stack(
     """All fact tables as one, each with columns of its own, so that the DAG never changes."""
     shared = EXPECTED["facts"] | FLAGS
     own = [(name, column) for name in facts for column in types[name] if column not in shared]
-    slots = {owned: f"column_{number}" for number, owned in enumerate(own, 1)}
+    slots = dict(zip(own, _distinct_names(own, dialect), strict=True))
     selects = []
     for name, source in facts.items():
         values = [
@@ -189,3 +190,14 @@ def _stack(
         for name in facts
     }
     return StagedTable(name="facts", sql=sql, columns={}, carried=list(slots.values())), columns
+
+
+def _distinct_names(columns: list[tuple[str, str]], dialect: Dialect) -> list[str]:
+    """Such as orders__amount. Engines ignore letter case, and Postgres all past 63 bytes."""
+    names: dict[bytes, str] = {}
+    for source, column in columns:
+        name = f"{source}__{column}".lower()
+        while name.encode()[:63] in names:
+            name = f"_{name}"
+        names[name.encode()[:63]] = dialect.quote(name)
+    return list(names.values())

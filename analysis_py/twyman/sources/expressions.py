@@ -8,15 +8,14 @@ import re
 from dataclasses import dataclass
 
 from twyman.sources.context import FILE, FLAW, Context, Scan, brief
-from twyman.sources.engines import family
 from twyman.sources.mapping import Pick, Wish
 from twyman.sources.schema import fold
 from twyman.sources.spelling import Guess, guess_type, take_samples
-from twyman.sources.values import Conversion, as_text, convert
+from twyman.sources.sql_text import compares_sizes, joins_text, names_in, parse
+from twyman.sources.values import Conversion, as_text, convert, utc_to_local
 from twyman.warehouse.base import QueryError
+from twyman.warehouse.dialect import family
 
-_LITERAL = r"'(?:[^']|'')*'"
-_COMPARES = r"[<>]|(=|\bin\s*\()\s*-?[\d.]|\b(between|greatest|least)\b"
 _ID_NAME = r"(?i:(.*[ _])?(user|uu)?id)|.*[a-z]I[dD]"
 _SQL_TYPES = {"number": "double", "boolean": "boolean", "time": "timestamp", "json": "json"}
 
@@ -73,7 +72,12 @@ class Scope:
 
     def select(self, outputs: dict[str, Bound], filters: list[Bound]) -> str:
         """A SELECT of FILE, FLAW and the outputs, over the rows that pass the filters."""
-        conditions = {f"_twyman_keep{i}": bound for i, bound in enumerate(filters)}
+        conditions: dict[str, Bound] = {}
+        for bound in filters:
+            alias = f"_kept_by_{bound.pick.key}"
+            while alias in conditions:
+                alias += "_too"
+            conditions[alias] = bound
         everything = outputs | conditions
         sql = self.scan.sql
         flaws: list[str] = []
@@ -81,7 +85,7 @@ class Scope:
             layer = {a: b for a, b in everything.items() if b.needs_types == needs_types}
             used = {column for b in layer.values() for column in self._columns_in(b.pick.sql)}
             for column in sorted(used & set(self._retyped(needs_types))):
-                flaws.append(f"_twyman_flaw{len(flaws)}")
+                flaws.append(self.context.quote(f"_flaw_in_{column}"))
                 sql = self._retype(sql, column, flaws[-1])
             if layer:
                 values = ", ".join(f"{bound.sql} as {alias}" for alias, bound in layer.items())
@@ -97,9 +101,8 @@ class Scope:
         return f"{sql}\nwhere {keep}" + (f" or {FLAW} is not null" if self.scan.is_text else "")
 
     def _columns_in(self, sql: str) -> set[str]:
-        tokens = re.findall(rf'{_LITERAL}|"((?:[^"]|"")+)"|(\w+)', sql)
-        words = {fold(quoted.replace('""', '"') or bare) for quoted, bare in tokens}
-        return {column for column in self.scan.types if fold(column) in words} if sql else set()
+        words = set(map(fold, names_in(sql))) if sql else set()
+        return {column for column in self.scan.types if fold(column) in words}
 
     def _retyped(self, needs_types: bool) -> list[str]:
         kinds = ("number", "boolean", "time", "empty") if needs_types else ("json",)
@@ -107,9 +110,9 @@ class Scope:
 
     def _bind_sql(self, pick: Pick) -> Bound:
         sql, used = f"({pick.sql}\n)", self._columns_in(pick.sql)
-        code = re.sub(rf"{_LITERAL}|->>?|<>", " ", pick.sql.lower())
-        is_text = pick.target in ("id", "text") or "concat" in code or "||" in code
-        order = [False, True] if is_text and not re.search(_COMPARES, code) else [True, False]
+        tree = parse(pick.sql, self.context.warehouse.dialect.name)
+        is_text = pick.target in ("id", "text") or joins_text(tree)
+        order = [False, True] if is_text and not compares_sizes(tree) else [True, False]
         errors = []
         for needs_types in order if used & set(self._retyped(True)) else [False]:
             try:
@@ -139,7 +142,8 @@ class Scope:
         return self.context.warehouse.columns(query)["x"]
 
     def _retype(self, rows: str, column: str, flaw: str) -> str:
-        context, guess, raw = self.context, self.guesses[column], f"{flaw}_raw"
+        context, guess = self.context, self.guesses[column]
+        raw = context.quote(f"_text_of_{column}")
         if guess == "empty":
             conversion = Conversion("null", "false")
         elif guess == "json":
@@ -156,9 +160,9 @@ class Scope:
                 separators=self.scan.separators,
             )
         value, name = conversion.sql, context.quote(column)
-        if guess == "time" and context.source.timezone != "UTC":
+        if guess == "time":
             # Back on the source's clock, since the expression's result is read on that clock.
-            value = f"timezone({context.text(context.source.timezone)}, timezone('UTC', {value}))"
+            value = utc_to_local(context, value)
         problem = f"case when {conversion.failed(name)} then {unreadable(context, column, raw)} end"
         rows = (
             f"select * replace ({value} as {name}) from (select *, {name} as {raw} from ({rows}))"

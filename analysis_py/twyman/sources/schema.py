@@ -10,8 +10,12 @@ ColumnType = Literal["text", "number", "boolean", "time", "other"]
 # What a column is read as. An id is text in which a spelt-out null is missing.
 Target = Literal["id", "text", "number", "integer", "boolean", "time"]
 
-# Every staged source ends in these: why a row cannot be used, and where it stands.
-FLAGS = {"_problem": "text", "_problem_detail": "text"}
+# Every staged source ends in these.
+FLAGS = {
+    "_problem": "text",  # why the row cannot be used
+    "_problem_detail": "text",  # where it stands
+    "_is_date": "boolean",  # its time is only a date
+}
 REQUIRED: dict[Kind, tuple[str, ...]] = {
     "events": ("user_id", "occurred_at", "event_name"),
     "assignments": ("variant",),

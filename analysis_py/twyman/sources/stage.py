@@ -6,7 +6,7 @@ from pathlib import Path
 
 from twyman.definitions.source import Source
 from twyman.sources.context import FILE, FLAW, Context, Scan, brief
-from twyman.sources.engines import family
+from twyman.sources.dates import has_only_dates, is_written_as_date
 from twyman.sources.expressions import Bound, Scope, unreadable
 from twyman.sources.files import scan_files
 from twyman.sources.mapping import expected_names, plan_columns, plan_filters, require_columns
@@ -15,6 +15,7 @@ from twyman.sources.schema import REQUIRED, ColumnType, Kind, Target
 from twyman.sources.spelling import CODE, Sample, guess_type, take_samples
 from twyman.sources.values import Conversion, convert
 from twyman.warehouse.base import QueryError, Warehouse
+from twyman.warehouse.dialect import family
 
 _TARGET_OF_FAMILY: dict[str, Target] = {
     "text": "text",
@@ -38,10 +39,11 @@ _TYPE_OF_TARGET: dict[Target, ColumnType] = {
 
 @dataclass(frozen=True)
 class StagedSource:
-    sql: str  # gives `columns`, then _problem and _problem_detail
+    sql: str  # gives `columns`, then FLAGS
     columns: dict[str, ColumnType]
     available: list[str]
     is_slow_to_read: bool
+    is_dated: bool = False  # its times are all dates
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class _Output:
 
     @property
     def value(self) -> str:
-        return f"{self.raw}_value"
+        return self.raw.replace("_raw_", "_read_", 1)
 
 
 def stage_source(
@@ -80,7 +82,7 @@ def stage_source(
     picked = {ours: bound for ours, wish in wishes.items() if (bound := scope.bind(wish))}
     require_columns(context, scan, kind, picked)
 
-    raws = {ours: f"_twyman_{i}" for i, ours in enumerate(picked)}
+    raws = {ours: context.quote(f"_raw_{ours}") for ours in picked}
     conditions = [bound for wish in filters if (bound := scope.bind(wish))]
     rows = scope.select({raws[ours]: bound for ours, bound in picked.items()}, conditions)
     if source.from_event:
@@ -97,12 +99,19 @@ def stage_source(
         ours: _output(context, scan, bound, raws[ours], labels[ours], samples, ids)
         for ours, bound in picked.items()
     }
-    sql = _select(context, kind, rows, outputs)
+    sql = _select(context, kind, rows, outputs, "false")
     context.describe(sql)
     _require_readable_times(context, rows, outputs, picked)
-    return StagedSource(
-        sql, {ours: output.type for ours, output in outputs.items()}, list(scan.types), scan.is_text
-    )
+    time = "assigned_at" if kind == "assignments" else "occurred_at"
+    is_timed = kind != "plain" and time in outputs and outputs[time].type == "time"
+    is_dated = is_timed and has_only_dates(context, sql, time)
+    if is_dated:
+        sql = _select(context, kind, rows, outputs, "true")
+    elif is_timed and kind == "facts" and outputs[time].raw in samples:
+        is_date = is_written_as_date(context, outputs[time].raw, outputs[time].value)
+        sql = _select(context, kind, rows, outputs, is_date)
+    types = {ours: output.type for ours, output in outputs.items()}
+    return StagedSource(sql, types, list(scan.types), scan.is_text, is_dated)
 
 
 def _scan_relation(context: Context, relation: str | None) -> Scan:
@@ -180,7 +189,9 @@ def _is_clean_parquet(context: Context, scan: Scan, bound: Bound, target: Target
     return not context.read(f"select 1 as found from ({scan.sql}) where {is_bad} limit 1")["found"]
 
 
-def _select(context: Context, kind: Kind, rows: str, outputs: dict[str, _Output]) -> str:
+def _select(
+    context: Context, kind: Kind, rows: str, outputs: dict[str, _Output], is_date: str
+) -> str:
     checks = [(f"{FLAW} is not null", "unreadable_value", FLAW)]
     for output in outputs.values():
         if output.conversion.was_present:
@@ -198,6 +209,7 @@ def _select(context: Context, kind: Kind, rows: str, outputs: dict[str, _Output]
     values = [f"{output.conversion.sql} as {output.value}" for output in outputs.values()]
     named = [f"{output.value} as {context.quote(ours)}" for ours, output in outputs.items()]
     named += [f"case {problem} end as _problem", f"case {detail} end as _problem_detail"]
+    named.append(f"{is_date} as _is_date")
     converted = f"select\n{_listed(['*', *values])}\nfrom ({rows}) as t"
     return f"select\n{_listed(named)}\nfrom ({converted}) as t"
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from twyman.sources import spelling
 from twyman.sources.context import Context
-from twyman.sources.engines import family
 from twyman.sources.schema import Target
 from twyman.sources.spelling import Sample
+from twyman.warehouse.dialect import family
 
 _NULL_IDS = ("", "NULL", "null", "\\N", "NA", "N/A", "NaN", "None", "undefined")
 _MICROSECONDS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1, "nanoseconds": 1e-3}
@@ -55,7 +55,7 @@ def convert(
         case "time", "instant":
             return Conversion(context.engine.instant_to_utc.format(x=x))
         case "time", "local_time" | "null":
-            return Conversion(_local_to_utc(context, context.engine.local_time.format(x=x)))
+            return Conversion(local_to_utc(context, context.engine.local_time.format(x=x)))
         case "time", "integer" | "decimal" | "float":
             return Conversion(_from_epoch(context, double), present)
         case "number", "boolean":
@@ -142,9 +142,14 @@ def _parse_number(context: Context, x: str, sample: Sample, separators: frozense
     return _finite(context, dressed if mark == "," else f"coalesce({plain}, {dressed})")
 
 
-def _local_to_utc(context: Context, x: str) -> str:
+def local_to_utc(context: Context, x: str) -> str:
     zone = context.source.timezone
     return x if zone == "UTC" else context.engine.local_to_utc.format(x=x, zone=context.text(zone))
+
+
+def utc_to_local(context: Context, x: str) -> str:
+    zone = context.source.timezone
+    return x if zone == "UTC" else context.engine.utc_to_local.format(x=x, zone=context.text(zone))
 
 
 def _from_epoch(context: Context, x: str) -> str:
@@ -154,7 +159,7 @@ def _from_epoch(context: Context, x: str) -> str:
     unit = context.source.epoch_unit
     if unit == "spreadsheet_days":
         local = to_time(f"round(({x} - 25569) * 86400) * 1000000")
-        return f"case when {x} between 61 and 99999 then {_local_to_utc(context, local)} end"
+        return f"case when {x} between 61 and 99999 then {local_to_utc(context, local)} end"
     if unit:
         scaled = f"{x} * {_MICROSECONDS[unit]:e}"
         return f"case when abs({scaled}) < {_LATEST:e} then {to_time(scaled)} end"
@@ -176,7 +181,7 @@ def _parse_time(context: Context, x: str, sample: Sample) -> str:
             )
         parsed = f"try_strptime({x}, {context.text(format_)})"
         has_zone = "%z" in format_.lower()
-        utc = engine.instant_to_utc.format(x=parsed) if has_zone else _local_to_utc(context, parsed)
+        utc = engine.instant_to_utc.format(x=parsed) if has_zone else local_to_utc(context, parsed)
         # %Y would take 26 for the year 26.
         readers.append(f"case when year({parsed}) > 999 then {utc} end")
 
@@ -184,7 +189,7 @@ def _parse_time(context: Context, x: str, sample: Sample) -> str:
     local = engine.parse_local_time.format(x=x)
     instant = engine.instant_to_utc.format(x=engine.parse_instant.format(x=x))
     readers.append(
-        f"case when {context.matches(x, f'{date}({clock})?')} then {_local_to_utc(context, local)}"
+        f"case when {context.matches(x, f'{date}({clock})?')} then {local_to_utc(context, local)}"
         f" when {context.matches(x, f'{date}{clock}({spelling.ISO_UTC})')} then {local}"
         f" when {context.matches(x, f'{date}{clock}({spelling.ISO_ZONE})')} then {instant} end"
     )
