@@ -24,7 +24,7 @@ models:
     activity: {+tags: twyman_activity}
     history: {+tags: twyman_metrics}
     metrics: {+tags: twyman_metrics}
-    aggregates: {+tags: twyman_metrics}
+    checks: {+tags: twyman_metrics}
     analysis: {+tags: twyman_analysis}
     results:
       +tags: twyman_analysis
@@ -42,4 +42,4 @@ data_tests:
     activity: *self_test
     history: *self_test
     metrics: *self_test
-    aggregates: *self_test
+    checks: *self_test

@@ -2,7 +2,7 @@ name: stale_data
 meta: {frame: stale_data}
 expectations:
   - type: expect_column_values_to_be_between
-    description: The newest event is at most 48 hours before as_of or the end, whichever is earlier.
+    description: The rows lack at most 48 hours of what is due, at either end.
     severity: critical
     kwargs:
       column: hours_behind

@@ -6,7 +6,7 @@
 {# An id as an integer, which is null where the id is. It is only compared within one user. #}
 {% macro key_of(column, available) -%}
     {%- if column in available -%}
-        case when {{ column }} is not null then {{ twyman.hash_of([column]) }} end
+        case when {{ column }} is not null then {{ twyman.hash_of_text(column) }} end
     {%- else -%}
         cast(null as bigint)
     {%- endif -%}

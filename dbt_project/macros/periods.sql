@@ -1,33 +1,54 @@
 {# Whether a timed row belongs to a period of the exposure that it is joined to. #}
-{% macro in_period(period, window, plan) -%}
-    {%- if period == 'before' -%}
+{% macro in_period(period, plan) -%}
+    {%- if period.kind == 'before' -%}
         (settled_us <= first_assigned_us
             and since_us >= first_assigned_us - {{ plan.constants.pre_period_us }})
-    {%- elif period == 'during' -%}
-        (since_us >= exposed_us + {{ window.after_us }} and {% if window.until_us -%}
-            until_us <= exposed_us + {{ window.until_us }}
-        {%- else -%}
-            until_us < ends_us
-        {%- endif %})
+    {%- elif period.until_us -%}
+        (since_us >= exposed_us + {{ period.after_us }} and until_us <= exposed_us + {{ period.until_us }})
     {%- else -%}
-        (since_us >= exposed_us
-            and until_us {{ '<' if period == 'early' else '>=' }} early_ends_us
-            and until_us < late_ends_us)
+        (since_us >= exposed_us and until_us < ends_us)
     {%- endif -%}
 {%- endmacro %}
 
-{# A loose bound on the rows of some totals, which spares the join all other history. #}
-{% macro near_exposure(totals, plan) -%}
-    {%- set windows = totals | map(attribute='window.until_us') | select | list -%}
-    {% if totals | selectattr('period', 'eq', 'before') | list -%}
-        since_us >= first_assigned_us - {{ plan.constants.pre_period_us }}
+{# A bound on the rows of some periods, which spares the join all other history. #}
+{% macro near_exposure(periods, plan) -%}
+    {%- if periods | length == 1 -%}
+        {{ twyman.in_period(periods[0], plan) }}
     {%- else -%}
-        since_us >= exposed_us
-    {%- endif %}
-    and coalesce(until_us, since_us) < ends_us + {{ (windows + [0]) | max }}
+        {%- set has_history = periods | selectattr('kind', 'eq', 'before') | list -%}
+        {%- set windows = periods | map(attribute='until_us') | select | list -%}
+        since_us >= {{ 'first_assigned_us - ' ~ plan.constants.pre_period_us if has_history else 'exposed_us' }}
+        and coalesce(until_us, since_us) < ends_us + {{ (windows + [0]) | max }}
+    {%- endif -%}
 {%- endmacro %}
 
-{# Days are UTC, counted from 1970. #}
+{# The exposures of the analyses that this run computes. #}
+{% macro computed_exposures(where='true') -%}
+    (
+        select * from {{ ref('twyman_exposures') }}
+        where {{ where }} and analysis_key in (select analysis_key from {{ ref('twyman_computed_analyses') }})
+    )
+{%- endmacro %}
+
+{# How far the project's clocks are ahead of UTC. Engines' own zone tables differ. #}
+{% macro utc_offset(time_us, plan) -%}
+    {%- set calendar = plan.constants.calendar or {'offsets_us': [0]} -%}
+    {%- if calendar.changes_us -%}
+        case {% for change_us in calendar.changes_us -%}
+            when {{ time_us }} < {{ change_us }} then {{ calendar.offsets_us[loop.index0] }}
+        {% endfor %} else {{ calendar.offsets_us[-1] }} end
+    {%- else -%}
+        ({{ calendar.offsets_us[0] }})
+    {%- endif -%}
+{%- endmacro %}
+
+{# Local days, counted from 1970. #}
 {% macro day_of(time_us, plan) -%}
-    cast({{ twyman.whole(time_us, plan.constants.day_us) }} as int)
+    cast({{ twyman.whole(time_us ~ ' + ' ~ twyman.utc_offset(time_us, plan), plan.constants.day_us) }} as int)
+{%- endmacro %}
+
+{# The last microsecond of the day that starts at a time. #}
+{% macro day_end(midnight_us, plan) -%}
+    {%- set next_us = midnight_us ~ ' + ' ~ plan.constants.day_us -%}
+    ({{ next_us }} - 1 + {{ twyman.utc_offset(midnight_us, plan) }} - {{ twyman.utc_offset(next_us, plan) }})
 {%- endmacro %}

@@ -12,7 +12,7 @@ keyed as (
         users.user_key,
         {{ twyman.listed(passed, 'events.') }}
         {% if 'sequence_number' in has -%}
-            {{ twyman.hash_of(['stream_id' if 'stream_id' in has else '0']) }} as stream_key,
+            {{ twyman.key_of('stream_id', has) }} as stream_key,
         {%- endif %}
         {{ twyman.key_of('page_view_id', has) }} as page_key,
         {{ twyman.to_micros('events.occurred_at') }} as occurred_us
@@ -22,6 +22,28 @@ keyed as (
         {{ twyman.is_unbuilt('users.user_key', twyman.to_micros('events.occurred_at')) }}
         -- This follows, but lets the scan drop other users' rows.
         and {{ twyman.is_unbuilt('users.user_key', 'users.latest_us') }}
+),
+
+-- A page view that was sent again is still one page view. Its copies stay, under another name.
+distinct_views as (
+    {% if 'page_view_id' in has -%}
+        select
+            {{ twyman.listed(passed[1:]) }}
+            {{ 'stream_key,' if 'sequence_number' in has }}
+            user_key,
+            page_key,
+            occurred_us,
+            case
+                when {{ is_page_view }} and page_key is not null and row_number() over (
+                    partition by user_key, page_key, {{ is_page_view }}
+                    order by occurred_us, {{ twyman.hash_of(passed) }}
+                ) > 1 then 'repeated_' || event_name
+                else event_name
+            end as event_name
+        from keyed
+    {%- else -%}
+        select * from keyed
+    {%- endif %}
 ),
 
 -- Rows of the same instant see each other alike, so the order of ties changes nothing.
@@ -36,7 +58,7 @@ windowed as (
             plan.constants.successful_click_us or 2,
             'user_key, url_key' if 'page_url' in has else 'user_key',
         ) }} as returns_soon
-    from {{ twyman.with_url_key('keyed', plan) if 'page_url' in has else 'keyed' }} as located
+    from {{ twyman.with_url_key('distinct_views', plan) if 'page_url' in has else 'distinct_views' }} as located
 )
 
 select

@@ -1,5 +1,9 @@
 {%- set plan = twyman.plan() -%}
-{%- set columns = twyman.event_columns(plan) | reject('in', ['event_id', 'received_at']) | list -%}
+{%- set columns = [] -%}
+{%- for column in twyman.event_columns(plan) if column not in ['event_id', 'received_at'] -%}
+    {%- set is_number = column in ['occurred_at', 'value', 'load_time_ms', 'sequence_number'] -%}
+    {%- do columns.append(column if is_number else twyman.hash_of_text(twyman.text(column))) -%}
+{%- endfor -%}
 {%- set events = ref('twyman_stg_events') -%}
 {#- A table that reads its own last version: the swap at the end changes every key at once. -#}
 {%- set last = twyman.last_build() -%}

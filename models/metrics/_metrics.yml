@@ -1,8 +1,23 @@
 models:
-  - name: twyman_enrolments
-    description: One row per analysis and assigned user, users in two variants included.
+  - name: twyman_analyses
+    description: >
+      One row per analysis: an experiment, a stage of one, or a rehearsal for a plan.
+    data_tests:
+      - twyman.grain: {arguments: {columns: [analysis_key]}}
+  - name: twyman_variants
+    description: One row per experiment and variant. Control has the key 0.
+    data_tests:
+      - twyman.grain: {arguments: {columns: [experiment_key, variant_key]}}
+  - name: twyman_computed_analyses
+    description: One row per analysis that this run computes, since it is not sealed.
+  - name: twyman_assigned_users
+    description: >
+      One row per analysis and user assigned before its end, with the variant that they got first.
+      A user assigned only before the start takes part only if such users are carried in.
     data_tests:
       - twyman.grain: {arguments: {columns: [analysis_key, user_key]}}
+  - name: twyman_enrolments
+    description: One row per analysis and user who takes part in it.
   - name: twyman_triggers
     description: One row per analysis with a trigger and user who met it.
     data_tests:
@@ -17,33 +32,24 @@ models:
       - twyman.grain: {arguments: {columns: [analysis_key, user_key]}}
   - name: twyman_measured_rows
     description: >
-      One row per row that any metric counts. Each table's measures share the numbered columns.
-  - name: twyman_fingerprints
-    description: >
-      One row per input and span of days: a hash that changes whenever those rows do.
-    data_tests:
-      - twyman.grain: {arguments: {columns: [kind, owner_key, column_name, first_day, last_day]}}
-  - name: twyman_signatures
-    description: >
-      One row per experiment: a hash of all the data that its results depend on.
-    data_tests:
-      - twyman.grain: {arguments: {columns: [experiment_id]}}
-  - name: twyman_reuse
-    description: >
-      One row per experiment. `computed_in_run` names the run whose results still hold, if one does.
-    data_tests:
-      - twyman.grain: {arguments: {columns: [experiment_id]}}
-  - name: twyman_all_user_totals
-    description: One row per analysis and exposed user, with each measure summed over each period.
+      One row per row that any metric counts, with what it adds to each: a column named after the
+      first metric that needs it, such as `revenue_per_user__total`.
   - name: twyman_user_totals
-    description: One row per exposed user of each analysis that this run computes.
+    description: >
+      One row per computed analysis and exposed user, with each measure summed after exposure, and
+      as `<measure>__before` in the pre-period. A total is null without rows.
     data_tests:
       - twyman.grain: {arguments: {columns: [analysis_key, user_key]}}
+  - name: twyman_row_values
+    description: >
+      One row per row that a quantile ranks, or that a primary metric or guardrail adds up by day.
+      Each stands once, however many experiments count it.
   - name: twyman_user_metrics
     description: >
-      One row per experiment and exposed user, with a column for each metric but quantiles: the
-      user's own total or mean, uncapped, and null while their window is open. It is computed when
-      read.
+      One row per exposed user of each experiment that is not sealed. Each metric but a quantile
+      has a column: the user's own total or mean, uncapped, and null while their window is open.
+      Beside it stand `<metric>__before`, and for a ratio or an average `<metric>__numerator` and
+      `<metric>__denominator`.
     data_tests:
       - twyman.grain: {arguments: {columns: [experiment_id, user_id]}}
     columns:
@@ -55,19 +61,13 @@ models:
         description: The user's variant.
       - name: exposed_at
         description: When the user's rows start to count, in UTC.
-  - name: twyman_cutoffs
-    description: One row per analysis, with the pooled percentiles behind caps and step features.
-    data_tests:
-      - twyman.grain: {arguments: {columns: [analysis_key]}}
-  - name: twyman_user_variables
-    description: One row per analysis and user, with the outcomes and features of every estimate.
-    data_tests:
-      - twyman.grain: {arguments: {columns: [analysis_key, user_key]}}
-  - name: twyman_user_days
-    description: One row per analysis, user and day with activity or exposure, for watched metrics.
-    data_tests:
-      - twyman.grain: {arguments: {columns: [analysis_key, user_key, day_number]}}
-  - name: twyman_running_variables
+  - name: twyman_page_metrics
+    description: One row per row that a quantile ranks, with a column for each such metric.
+    columns:
+      - name: user_id
+        description: As written in the source.
+      - name: occurred_at
+        description: In UTC. For a session, its start.
+  - name: twyman_samples
     description: >
-      One row per row of twyman_user_days: the user's outcomes so far, and the day on which they
-      next change.
+      One row per sampled row and listed column, not yet masked, and one per name or id to mask.

@@ -1,15 +1,17 @@
 {{ config(materialized=twyman.shared_rows()) }}
 {%- set plan = twyman.plan() -%}
 {%- do twyman.activity_relations() -%}
-{%- set width = (plan.tables | map(attribute='measures') | map('length') | list + [1]) | max %}
+{%- do ref('twyman_stg_assignments') -%}
+{%- set measures = plan.tables | map(attribute='measures') | map('list') | sum(start=[]) %}
 
 -- This sets the types. Through it, Postgres drops this view along with the last run's users, and so
 -- lets the activity tables change their columns.
 select
-    0 as table_key,
-    {% for slot in range(1, width + 1) -%}
-        {{ twyman.double('null') }} as measure_{{ slot }},
+    {{ twyman.text("''") }} as table_name,
+    {% for name in measures -%}
+        {{ twyman.double('null') }} as {{ name }},
     {% endfor -%}
+    0 as only_analysis_key,
     user_key,
     user_key as since_us,
     user_key as until_us,
@@ -21,10 +23,11 @@ where false
     union all
 
     select
-        {{ table.key }},
-        {% for slot in range(1, width + 1) -%}
-            {{ twyman.double(table.measures.get('measure_' ~ slot, 'null')) }},
+        '{{ table.name }}' as table_name,
+        {% for name in measures -%}
+            {{ twyman.double(table.measures.get(name, 'null')) }} as {{ name }},
         {% endfor -%}
+        {{ '_experiment_key' if table.kind == 'assignments' else 0 }} as only_analysis_key,
         user_key,
         since_us,
         until_us,

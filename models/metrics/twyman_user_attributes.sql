@@ -38,7 +38,7 @@ select
     analyses.analysis_key,
     users.user_key
 from ranked
-inner join ({{ plan.literal_tables.analyses }}) as analyses
+inner join {{ ref('twyman_analyses') }} as analyses
     on ranked.experiment_key = analyses.experiment_key
 inner join {{ ref('twyman_users') }} as users on ranked.user_id = users.user_id
 where ranked.repeat_number = 1

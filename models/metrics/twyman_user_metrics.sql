@@ -1,27 +1,17 @@
 {{ config(materialized='view', alias=twyman.public_name('user_metrics')) }}
-{%- set plan = twyman.plan() %}
-
-with
-
-analyses as (
-    select
-        analysis_key,
-        experiment_key
-    from ({{ plan.literal_tables.analyses }}) as listed
-    where is_latest
-)
 
 select
     variants.experiment_id,
     users.user_id,
     variants.variant,
-    {% for name, sql in plan.user_metrics | items -%}
+    {% for name, sql in twyman.plan().user_metrics | items -%}
         {{ twyman.double(sql) }} as {{ name }},
     {% endfor -%}
     {{ twyman.from_micros('totals.exposed_us') }} as exposed_at
-from {{ ref('twyman_all_user_totals') }} as totals
+from {{ ref('twyman_user_totals') }} as totals
 inner join {{ ref('twyman_users') }} as users on totals.user_key = users.user_key
-inner join analyses on totals.analysis_key = analyses.analysis_key
-inner join ({{ plan.literal_tables.variants }}) as variants
+inner join {{ ref('twyman_analyses') }} as analyses on totals.analysis_key = analyses.analysis_key
+inner join {{ ref('twyman_variants') }} as variants
     on analyses.experiment_key = variants.experiment_key
     and totals.variant_key = variants.variant_key
+where analyses.is_latest

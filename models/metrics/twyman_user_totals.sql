@@ -1,23 +1,61 @@
 {{ config(post_hook='{{ twyman.add_later_slices() }}') }}
 {%- set plan = twyman.plan() -%}
-{%- set reuse = ref('twyman_reuse') -%}
-{%- set pending = [0] -%}
-{%- if plan.constants and load_relation(reuse) -%}
-    {%- set query -%}
-        select analysis_key from ({{ plan.literal_tables.analyses }}) as analyses
-        where experiment_key is null or experiment_id in (
-            select experiment_id from {{ reuse }} where computed_in_run is null
-        )
-    {%- endset -%}
-    {%- do pending.extend(run_query(query).columns[0].values()) -%}
-{%- endif -%}
-{%- set is_pending = 'analysis_key in (' ~ pending | join(', ') ~ ')' -%}
-{%- set width = plan.passes | map('length') | sum -%}
-{%- set exposures -%}
-    (
-        select * from {{ ref('twyman_exposures') }} as members
-        where {{ is_pending }} and {{ twyman.in_first_slice(ref('twyman_exposures'), width, is_pending) }}
-    )
-{%- endset -%}
+{%- set measured = ref('twyman_measured_rows') -%}
+{%- set attributes = ref('twyman_user_attributes') -%}
+{%- set exposures = twyman.computed_exposures(twyman.in_slice()) %}
 
-{{ twyman.user_totals(exposures, plan) }}
+with
+
+{#- Each pass over a table gives many metrics, for every experiment. #}
+{% for pass in plan.passes -%}
+    {{ pass.name }} as (
+        select
+            {% for period in pass.periods -%}
+                {% for total, measure in period.totals | items -%}
+                    sum({{ measure }} * {{ period.flag }}) as {{ total }},
+                {% endfor -%}
+            {% endfor -%}
+            analysis_key,
+            user_key
+        from (
+            select
+                {% for period in pass.periods -%}
+                    case when {{ twyman.in_period(period, plan) }} then {{ twyman.double(1) }} end
+                        as {{ period.flag }},
+                {% endfor -%}
+                exposures.analysis_key,
+                measured.*
+            from {{ measured }} as measured
+            inner join {{ exposures }} as exposures
+                on measured.user_key = exposures.user_key
+                {{ 'and only_analysis_key = analysis_key' if pass.table == 'assignments' }}
+            where table_name = '{{ pass.table }}' and {{ twyman.near_exposure(pass.periods, plan) }}
+        ) as placed
+        group by analysis_key, user_key
+    ),
+{% endfor %}
+
+exposed as (
+    select * from {{ exposures }} as exposures
+)
+
+select
+    {% for pass in plan.passes -%}
+        {% for period in pass.periods %}{{ twyman.listed(period.totals) }}{% endfor %}
+    {% endfor -%}
+    {{ twyman.listed(plan.attributes, 'attributes.') }}
+    exposed.analysis_key,
+    exposed.user_key,
+    exposed.variant_key,
+    exposed.first_assigned_us,
+    exposed.exposed_us
+from exposed
+{% if plan.attributes -%}
+    left join {{ attributes }} as attributes
+        on exposed.analysis_key = attributes.analysis_key and exposed.user_key = attributes.user_key
+{% endif -%}
+{% for pass in plan.passes -%}
+    left join {{ pass.name }}
+        on exposed.analysis_key = {{ pass.name }}.analysis_key
+        and exposed.user_key = {{ pass.name }}.user_key
+{% endfor %}

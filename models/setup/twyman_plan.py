@@ -1,6 +1,6 @@
 def model(dbt, session):
     from twyman.steps.planning import plan_step
-    from twyman.warehouse.sessions import warehouse_of
+    from twyman.warehouse.duck import models_of
 
     dbt.config(materialized="table")
-    return plan_step(dbt.ref("twyman_request").to_arrow_table(), warehouse_of(session))
+    return plan_step(models_of(session, {"twyman_request": dbt.ref("twyman_request")}))

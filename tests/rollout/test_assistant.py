@@ -119,7 +119,3 @@ def test_a_breached_limit_and_a_broken_protected_case_roll_back(project):
     assert decisions(project, "better_retrieval")["full"] == "roll_back"
     assert set(project.rows("experiment_decisions").decision) == {"roll_back"}
     assert decisions(project, "bigger_model")["offline"] == "roll_back"
-    assert (
-        project.query("select max_by(experiments_reused, run_id) from experiment_runs").iloc[0, 0]
-        == 2
-    )

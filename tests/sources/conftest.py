@@ -5,17 +5,22 @@ import duckdb
 import pytest
 
 from twyman.definitions.source import Source
-from twyman.sources import StagedSource, stage_source
+from twyman.sources import FLAGS, StagedSource, stage_source
 from twyman.warehouse.duck import DuckWarehouse
 
 
 @dataclass
 class Result:
     staged: StagedSource
-    rows: list[dict]
+    whole_rows: list[dict]
+
+    @property
+    def rows(self):
+        shown = [*self.staged.columns, "_problem", "_problem_detail"]
+        return [{column: row[column] for column in shown} for row in self.whole_rows]
 
     def __getitem__(self, column):
-        return [row[column] for row in self.rows]
+        return [row[column] for row in self.whole_rows]
 
 
 @pytest.fixture
@@ -47,7 +52,7 @@ def stage(db, tmp_path):
         )
         db.execute(f"create or replace view staged as {staged.sql}")
         table = warehouse.read("from staged")
-        assert table.column_names == [*staged.columns, "_problem", "_problem_detail"]
+        assert table.column_names == [*staged.columns, *FLAGS]
         return Result(staged, table.to_pylist())
 
     return run

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from twyman.analysis.cohorts import Cohort
-from twyman.plan.model import Analysis, Estimand, MetricPlan, Plan
+from twyman.plan.estimands import Estimand, MetricPlan
+from twyman.plan.model import Analysis
 from twyman.stats.effect import Effect
 from twyman.stats.errors import NotEstimable
 from twyman.stats.means import mean_effect
@@ -53,16 +54,17 @@ def is_one_row_per_user(estimand: Estimand, cohort: Cohort) -> bool:
     """Whether the denominator is 0 or 1, which makes the estimate a mean over some users."""
     if estimand.contributors is None:
         return False
-    return all(most <= 1 for _, most in cohort.extremes(estimand.outcomes[1]))
+    return all(
+        most <= 1 for _, most in cohort.extremes(estimand.outcomes[1], estimand.shape.population)
+    )
 
 
 def _estimator(
-    plan: Plan, analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
+    analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
 ) -> tuple[Callable[..., Effect], list[int]]:
     """A function of `treated` and `adjust`, and the users who contribute in each arm."""
-    if estimand.level and metric.series_key:
-        series = plan.series_of(metric)
-        arms = cohort.quantile_arms(series, estimand.level, analysis.quantile_features)
+    if estimand.level and metric.series:
+        arms = cohort.quantile_arms(metric.series, estimand.level, len(analysis.quantile_features))
         return partial(quantile_effect, arms, estimand.level), [arm.users_with_data for arm in arms]
 
     variables = [*estimand.outcomes, *estimand.features, *analysis.mean_features]
@@ -78,12 +80,10 @@ def _estimator(
 
 
 def compare(
-    plan: Plan, analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
+    analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
 ) -> list[Comparison]:
-    estimate, users = _estimator(plan, analysis, metric, estimand, cohort)
-    uncapped = (
-        estimand.uncapped and _estimator(plan, analysis, metric, estimand.uncapped, cohort)[0]
-    )
+    estimate, users = _estimator(analysis, metric, estimand, cohort)
+    uncapped = estimand.uncapped and _estimator(analysis, metric, estimand.uncapped, cohort)[0]
     role = analysis.roles[metric.name] if estimand.metric == metric.name else "secondary"
     comparisons = []
     for key, variant in enumerate(analysis.variants[1:], 1):

@@ -33,11 +33,11 @@ def quantile_rows(evidence: Evidence) -> Iterator[QuantileRow]:
     """Levels that the data cannot support have no row."""
     plan, analysis, alpha = evidence.plan, evidence.analysis, evidence.settings.alpha
     for metric in (plan.metrics[name] for name in analysis.roles):
-        if not (metric.deciding.level and metric.series_key):
+        if not (metric.deciding.level and metric.series):
             continue
-        for level in sorted({*plan.series_of(metric).curve_levels, metric.deciding.level}):
+        for level in sorted({*metric.series.curve, metric.deciding.level}):
             estimand = metric.deciding.model_copy(update={"level": level})
-            for comparison in compare(plan, analysis, metric, estimand, evidence.everyone):
+            for comparison in compare(analysis, metric, estimand, evidence.everyone):
                 effect, plain = comparison.effect, comparison.plain_effect
                 if effect and plain:
                     yield QuantileRow(

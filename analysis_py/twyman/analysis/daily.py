@@ -6,15 +6,13 @@ from datetime import date
 from functools import partial
 from typing import ClassVar
 
-import numpy as np
-
-from twyman.analysis.aggregates import Terms
 from twyman.analysis.comparisons import Comparison, Outcome, attempt, is_one_row_per_user
-from twyman.analysis.daily_quantiles import daily_quantile, holds_on
+from twyman.analysis.daily_quantiles import daily_quantiles
 from twyman.analysis.evidence import Evidence
 from twyman.plan.clock import DAY, from_micros
 from twyman.stats.effect import Effect
 from twyman.stats.means import mean_effect
+from twyman.stats.moments import Moments
 from twyman.stats.sequential import sequential_z
 
 
@@ -53,47 +51,35 @@ def watched(evidence: Evidence) -> list[Comparison]:
     return [c for c in evidence.comparisons if c.cohort.is_everyone and c.role != "secondary"]
 
 
-def plain_mean(
-    terms: Terms,
-    comparison: Comparison,
-    sums: list[np.ndarray],
-    users: tuple[int | None, ...] = (None, None),
-) -> Outcome:
-    """From control's and the variant's sums of the daily terms."""
-    outcomes, population = comparison.estimand.outcomes, comparison.metric.population
-    arms = [
-        terms.moments(arm, population, outcomes, len(outcomes), users=count)
-        for arm, count in zip(sums, users, strict=True)
-    ]
+def arms_on(comparison: Comparison, clock: str, day: int) -> list[Moments]:
+    """Control's and the variant's outcomes, "by day" or on a day "since exposure"."""
+    cohort, outcomes = comparison.cohort, comparison.estimand.outcomes
+    groups = cohort.request.daily_groups
+    number, positions = groups.find(outcomes, comparison.metric.population)
+    found = (cohort.summaries.get((clock, day, number, key)) for key in (0, comparison.variant_key))
+    return [arm.select(positions) if arm else Moments.empty(len(outcomes)) for arm in found]
+
+
+def plain_mean(comparison: Comparison, arms: list[Moments]) -> Outcome:
+    is_ratio = len(comparison.estimand.outcomes) == 2
     is_binary = is_one_row_per_user(comparison.estimand, comparison.cohort)
-    return attempt(
-        partial(mean_effect, arms, ratio=len(outcomes) == 2, binary_denominator=is_binary)
-    )
+    return attempt(partial(mean_effect, arms, ratio=is_ratio, binary_denominator=is_binary))
 
 
 def daily_rows(evidence: Evidence) -> Iterator[DailyRow]:
-    analysis, terms = evidence.analysis, Terms(evidence.plan.sql.daily.terms)
-    until_us = min(evidence.plan.as_of_us, analysis.complete_us)
+    analysis, request = evidence.analysis, evidence.everyone.request
     for comparison in watched(evidence):
-        last_day = (until_us - 1) // DAY
-        quantile_on = comparison.estimand.level and daily_quantile(evidence, comparison)
-        for day in range(analysis.starts_us // DAY, last_day + 1):
-            if day == last_day:
-                outcome = comparison.plain
-            elif quantile_on:
-                outcome = attempt(partial(quantile_on, day))
-            else:
-                sums = [_sums(evidence, terms, key, day) for key in (0, comparison.variant_key)]
-                outcome = plain_mean(terms, comparison, sums)
-            share = analysis.elapsed_days(min((day + 1) * DAY, until_us)) / evidence.elapsed_days
+        earlier = range(len(request.days) - 1)
+        outcomes = (
+            daily_quantiles(comparison, earlier)
+            if comparison.estimand.level
+            else (plain_mean(comparison, arms_on(comparison, "by day", day)) for day in earlier)
+        )
+        for day, end_us, outcome in zip(
+            request.days, request.day_ends_us, [*outcomes, comparison.plain], strict=True
+        ):
+            share = min(analysis.elapsed_days(end_us) / evidence.elapsed_days, 1)
             yield _row(evidence, comparison, day, outcome, share * evidence.progress)
-
-
-def _sums(evidence: Evidence, terms: Terms, variant_key: int, day: int) -> np.ndarray:
-    rows = evidence.aggregates.group(
-        "cumulative_moments", analysis_key=evidence.analysis.key, variant_key=variant_key
-    )
-    return rows["sums"][holds_on(rows, day)].sum(axis=0) if rows else np.zeros(terms.size)
 
 
 def _row(

@@ -1,57 +1,28 @@
 """A quantile's cumulative estimates, from one histogram per day."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
 
-import numpy as np
-
-from twyman.analysis.aggregates import Columns
-from twyman.analysis.comparisons import Comparison
-from twyman.analysis.evidence import Evidence
-from twyman.plan.model import Series
-from twyman.stats.effect import Effect
+from twyman.analysis.comparisons import Comparison, Outcome, attempt
+from twyman.stats.bins import NO_VALUES
 from twyman.stats.histogram import Histogram
 from twyman.stats.moments import Moments
 from twyman.stats.quantiles import QuantileArm, quantile_effect
 
 
-def holds_on(rows: Columns, day: int) -> np.ndarray:
-    """Which rows stand at the day's end: those begun by then, and not yet replaced."""
-    replaced = rows["next_day_number"] <= day if "next_day_number" in rows else False
-    return (rows["day_number"] <= day) & ~np.asarray(replaced)
-
-
-def daily_quantile(evidence: Evidence, comparison: Comparison) -> Callable[[int], Effect]:
+def daily_quantiles(comparison: Comparison, days: range) -> Iterator[Outcome]:
     """The effect by day. Clustering is today's: it grows with time, so earlier bands err wide."""
-    level, series = comparison.estimand.level, evidence.plan.series_of(comparison.metric)
-    assert level
-    today = evidence.everyone.quantile_arms(series, level)
-    pair = [(today[key], _bins(evidence, series, key)) for key in (0, comparison.variant_key)]
-
-    def on(day: int) -> Effect:
-        arms = [_shrunk(arm, _histogram(bins, day)) for arm, bins in pair]
-        return quantile_effect(arms, level, adjust=False)
-
-    return on
-
-
-def _bins(evidence: Evidence, series: Series, variant_key: int) -> Columns | None:
-    if series.rows:
-        arm_key = evidence.everyone.arms[variant_key].key or 0
-        return evidence.aggregates.group("daily_bins", histogram_key=arm_key, series_key=series.key)
-    return evidence.aggregates.group(
-        "cumulative_user_bins",
-        analysis_key=evidence.analysis.key,
-        variant_key=variant_key,
-        series_key=series.key,
-    )
-
-
-def _histogram(bins: Columns | None, day: int) -> Histogram:
-    if bins is None or not len(held := np.flatnonzero(holds_on(bins, day))):
-        return Histogram([], [], [])
-    starts = np.flatnonzero(np.diff(bins["bin"][held], prepend=-np.inf))
-    merges = ((np.add, "row_count"), (np.minimum, "lowest"), (np.maximum, "highest"))
-    return Histogram(*(merge.reduceat(bins[name][held], starts) for merge, name in merges))
+    level, series, cohort = comparison.estimand.level, comparison.metric.series, comparison.cohort
+    assert level and series
+    today = cohort.quantile_arms(series, level)
+    so_far = dict.fromkeys((0, comparison.variant_key), NO_VALUES)
+    for day in days:
+        for key, bins in so_far.items():
+            if added := cohort.summaries.get(("on day", series, key, day)):
+                bins += added
+            so_far[key] = cohort.summaries.get(("so far", series, key, day), bins)
+        arms = [_shrunk(today[key], bins.histogram()) for key, bins in so_far.items()]
+        yield attempt(partial(quantile_effect, arms, level, adjust=False))
 
 
 def _shrunk(today: QuantileArm, histogram: Histogram) -> QuantileArm:

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from twyman.analysis.aggregates import Aggregates
-from twyman.analysis.cohorts import Cohort, read_cohorts
+from twyman.analysis.cohorts import Cohort, cohorts_of
 from twyman.analysis.comparisons import Comparison, compare
 from twyman.definitions.settings import Settings
-from twyman.plan.model import Analysis, MetricPlan, Plan
+from twyman.plan.estimands import MetricPlan
+from twyman.plan.model import Analysis, Plan
+from twyman.plan.variables import Population, Variable, nonzero
 from twyman.stats.effect import Effect
 from twyman.stats.sequential import sequential_p_value, sequential_z
+from twyman.summaries.fold import Feed, summarise
+from twyman.summaries.requests import Request
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Evidence:
         planned_users, days = self.analysis.experiment.planned_users, self.analysis.planned_days
         progress = self.elapsed_days / days
         if planned_users and self.analysis.is_timed:
-            user_days = sum(self.everyone.totals(self.plan.days_observed))
+            user_days = sum(self.everyone.totals(self.analysis.days_observed(self.plan.as_of_us)))
             progress = user_days / (planned_users * (days + 1) / 2)
         return max(progress, 1e-9)
 
@@ -58,7 +62,7 @@ class Evidence:
             for cohort in self.cohorts
             for metric in metrics
             for estimand in metric.estimands
-            for comparison in compare(self.plan, self.analysis, metric, estimand, cohort)
+            for comparison in compare(self.analysis, metric, estimand, cohort)
         ]
 
     @cached_property
@@ -71,10 +75,9 @@ class Evidence:
         counts = self.aggregates.group("enrolment_counts", analysis_key=self.analysis.key)
         return int(counts[column].sum()) if counts else 0
 
-    def active_users(self, cohort: Cohort, variable: str, population: str | None) -> list[int]:
+    def active_users(self, cohort: Cohort, variable: Variable, population: Population) -> list[int]:
         """In each arm, the users for whom the variable is not zero."""
-        flag = self.plan.sql.diagnostics["nonzero"][variable]
-        return [round(total) for total in cohort.totals(flag, population)]
+        return [round(total) for total in cohort.totals(nonzero(variable), population)]
 
     def measured_users(self, metric: MetricPlan) -> list[int]:
         """In each whole arm, the users who inform the metric: not those with a zero denominator."""
@@ -93,6 +96,14 @@ class Evidence:
         return effect.p_value if self.is_complete else self.sequential_p_value(effect)
 
 
-def gather(plan: Plan, analyses: Sequence[Analysis], aggregates: Aggregates) -> list[Evidence]:
-    cohorts = read_cohorts(plan, analyses, aggregates)
-    return [Evidence(plan, analysis, aggregates, cohorts[analysis.key]) for analysis in analyses]
+def gather(
+    plan: Plan, analyses: Sequence[Analysis], aggregates: Aggregates, feed: Feed
+) -> list[Evidence]:
+    requests = [Request(plan, analysis) for analysis in analyses]
+    summaries = summarise(requests, feed)
+    return [
+        Evidence(
+            plan, request.analysis, aggregates, cohorts_of(request, summaries[request.analysis.key])
+        )
+        for request in requests
+    ]

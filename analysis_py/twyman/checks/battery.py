@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from twyman.analysis.evidence import Evidence
-from twyman.checks import enrolment, notes, ratios, segments, telemetry, volume
+from twyman.checks import enrolment, freshness, notes, ratios, segments, telemetry, volume
 from twyman.checks.interaction import interaction
 from twyman.checks.novelty import novelty
 from twyman.checks.outliers import outliers
@@ -31,7 +31,7 @@ _SUITE_CHECKS = (
     ),
     SuiteCheck("telemetry_loss", "event_volume", volume.volume_rows, volume.read_volume),
     SuiteCheck("telemetry_loss", "telemetry_loss", telemetry.loss_rows, telemetry.read_loss),
-    SuiteCheck("stale_data", "stale_data", volume.freshness_rows, volume.read_freshness),
+    SuiteCheck("stale_data", "stale_data", freshness.freshness_rows, freshness.read_freshness),
 )
 _RESULT_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
     "pre_period_bias": pre_period_bias,

@@ -10,7 +10,6 @@ from twyman.checks.frames import OverlapRow, SplitRow
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, skipped
 from twyman.checks.suites import Outcome
 from twyman.checks.wording import counted, day_name, listed, p_is, percent
-from twyman.plan.clock import DAY
 from twyman.stats.counts import excess_share, sample_ratio_chi_square, sample_ratio_sequential
 
 
@@ -43,7 +42,7 @@ def _split_row(
     once = sample_ratio_chi_square(users, weights)
     p_value = sample_ratio_sequential(users, weights).p_value
     if day:
-        p_value *= (analysis.ends_us - 1) // DAY - analysis.starts_us // DAY + 1
+        p_value *= len(evidence.plan.calendar.span(analysis.starts_us, analysis.ends_us))
     elif evidence.is_complete:
         p_value = min(p_value, once.p_value)
     return SplitRow(
@@ -61,7 +60,7 @@ def _split_row(
 
 def read_splits(evidence: Evidence, judged: Sequence[tuple[SplitRow, Outcome]]) -> Readings:
     if not judged:
-        return skipped("no user is assigned to exactly one variant")
+        return skipped("no user is assigned")
     overall, weights = judged[0][0], evidence.analysis.weights
     plan = "an even split"
     if weights:
@@ -100,7 +99,7 @@ def read_splits(evidence: Evidence, judged: Sequence[tuple[SplitRow, Outcome]]) 
 
 def overlap_rows(evidence: Evidence) -> list[OverlapRow]:
     in_two = evidence.assigned_users("users_in_two_variants")
-    users = evidence.assigned_users() + in_two
+    users = evidence.assigned_users()
     if not users:
         return []
     share, p_value = excess_share(in_two, users)
@@ -114,12 +113,12 @@ def read_overlap(evidence: Evidence, judged: Sequence[tuple[OverlapRow, Outcome]
     row, outcome = judged[0]
     found = (
         f"{counted(row.users_in_two_variants, 'user')} of {row.users:,} ({percent(row.share)}) "
-        "had more than one variant, and so no part in the results."
+        "had more than one variant. Each counts in the one that they got first."
     )
     messages = {
         "pass": "Every user has one variant.",
         "note": f"{found} Look at the assignment service if this grows.",
-        "alert": f"{found} Those who remain may not be comparable: fix the assignment service "
+        "alert": f"{found} That blurs the variants' difference: fix the assignment service "
         "and run the experiment again.",
     }
     return [(EXPERIMENT, Reading(outcome.status, messages[outcome.status], row.share, row.p_value))]

@@ -8,6 +8,7 @@ from twyman.analysis.cohorts import Cohort
 from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.checks.rows import Reading, Readings, Status, Subject, skipped
+from twyman.plan.variables import Population, Variable
 from twyman.stats.contrasts import LEAST_ACTIVE_USERS, Contrast
 from twyman.stats.effect import Effect
 from twyman.stats.errors import NotEstimable
@@ -98,7 +99,7 @@ def gain(comparison: Comparison, change: float) -> float:
 
 
 def require_active(
-    evidence: Evidence, cohort: Cohort, variant_key: int, variable: str, population: str | None
+    evidence: Evidence, cohort: Cohort, variant_key: int, variable: Variable, population: Population
 ) -> None:
     """Raises `NotEstimable` if too few users have a non-zero value for a normal test's far tail."""
     active = evidence.active_users(cohort, variable, population)

@@ -96,7 +96,7 @@ def _repeat_rows(plan: Plan, aggregates: Aggregates) -> list[ContractRow]:
     users: dict[int, int] = defaultdict(int)
     for count in aggregates.rows("enrolment_counts"):
         repeats[count["analysis_key"]] += count["users_with_repeats"]
-        users[count["analysis_key"]] += count["users"] + count["users_in_two_variants"]
+        users[count["analysis_key"]] += count["users"]
     first_keys = {a.experiment_id: a.key for a in reversed(plan.analyses) if a.is_comparison}
     return [
         ContractRow(

@@ -1,23 +1,14 @@
 """Does the primary metric's lift depend on the user's variant in another experiment?"""
 
-from collections import defaultdict
-
-import numpy as np
-
-from twyman.analysis.aggregates import Columns, Terms
 from twyman.analysis.comparisons import Comparison, attempt
 from twyman.analysis.evidence import Evidence
 from twyman.checks.families import headlines, run_family
 from twyman.checks.rows import Reading, Readings, Subject, skipped
 from twyman.checks.spread import Spread
-from twyman.plan.diagnostics import INTERACTION_TERMS, OUTCOME_VARIABLES
 from twyman.stats.contrasts import LEAST_ACTIVE_USERS
 from twyman.stats.effect import Effect
 from twyman.stats.means import mean_effect
-
-_TERMS = Terms(INTERACTION_TERMS)
-# For each variant of the other experiment, the row of each of ours.
-Cells = dict[str, dict[int, int]]
+from twyman.summaries.fold import nearest_neighbours
 
 
 def interaction(evidence: Evidence) -> Readings:
@@ -27,20 +18,14 @@ def interaction(evidence: Evidence) -> Readings:
         return skipped("the experiment has no primary metric")
     if any(comparison.estimand.level for comparison in primaries.values()):
         return skipped("the primary metric is a quantile")
-    rows = evidence.aggregates.group("interaction_moments", analysis_key=evidence.analysis.key)
-    if rows is None:
+    known = evidence.everyone.request.neighbours
+    keys = {known[key][0]: key for key in sorted(nearest_neighbours(evidence.everyone.summaries))}
+    if not keys:
         return skipped("no other experiment has the same users at the same time")
-    neighbours: dict[str | None, Cells] = defaultdict(lambda: defaultdict(dict))
-    for row in np.lexsort((rows["neighbour_variant_key"], rows["neighbour_key"])).tolist():
-        cells = neighbours[rows["neighbour"][row]]
-        cells[rows["neighbour_variant"][row]][int(rows["variant_key"][row])] = row
 
     def test(subject: Subject) -> Spread:
-        comparison = primaries[subject._replace(segment=None)]
-        effects = [
-            (name, _effect(comparison, rows, cell))
-            for name, cell in neighbours[subject.segment].items()
-        ]
+        comparison, key = primaries[subject._replace(segment=None)], keys[subject.segment or ""]
+        effects = [(name, _effect(comparison, key, n)) for n, name in enumerate(known[key][1])]
         return Spread.of([(name, effect) for name, effect in effects if effect])
 
     def read(subject: Subject, spread: Spread, is_significant: bool) -> Reading:
@@ -51,17 +36,16 @@ def interaction(evidence: Evidence) -> Readings:
             is_significant,
         )
 
-    subjects = [s._replace(segment=neighbour) for s in primaries for neighbour in neighbours]
+    subjects = [s._replace(segment=neighbour) for s in primaries for neighbour in keys]
     return run_family(evidence, "interaction", subjects, test, read)
 
 
-def _effect(comparison: Comparison, rows: Columns, cell: dict[int, int]) -> Effect | None:
-    outcomes, arms = comparison.estimand.outcomes, []
+def _effect(comparison: Comparison, neighbour: int, their_variant: int) -> Effect | None:
+    outcomes, arms = range(len(comparison.estimand.outcomes)), []
     for key in (0, comparison.variant_key):
-        if key not in cell or rows["active_users"][cell[key]] < LEAST_ACTIVE_USERS:
+        arm = comparison.cohort.summaries.get(("beside", neighbour, their_variant, key))
+        if arm is None or round(arm.users * arm.mean[-1]) < LEAST_ACTIVE_USERS:
             return None
-        centres = [comparison.cohort.arms[key].centres[variable] for variable in outcomes]
-        variables = OUTCOME_VARIABLES[: len(outcomes)]
-        arms.append(_TERMS.moments(rows["sums"][cell[key]], None, variables, shift=centres))
+        arms.append(arm.select(outcomes))
     effect = attempt(lambda: mean_effect(arms, ratio=len(outcomes) == 2))
     return effect if isinstance(effect, Effect) else None

@@ -6,6 +6,7 @@ from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.checks.families import gain
 from twyman.definitions.experiment import Guardrail
+from twyman.plan.variables import Variable
 from twyman.stats.counts import separation_p_value
 from twyman.stats.effect import Effect, Interval, critical_z, two_sided_p_value
 from twyman.stats.errors import NotEstimable
@@ -32,7 +33,7 @@ class Harm(NamedTuple):
         return interval_verdict(Interval(self.least, self.most), self.margin, "lower")
 
 
-def per_user(comparison: Comparison, variable: str) -> Effect:
+def per_user(comparison: Comparison, variable: Variable) -> Effect:
     """The plain effect on a metric's numerator or denominator. Raises `NotEstimable`."""
     arms = comparison.cohort.moments([variable], comparison.metric.population)
     return mean_effect(arms, treated=comparison.variant_key)
@@ -83,8 +84,8 @@ def _point(
 def _bounds(comparison: Comparison, plain: Effect, is_relative: bool) -> TrimmedBounds:
     metric = comparison.metric
     assert metric.denominator
-    if metric.series_key:
-        arms = comparison.cohort.histograms(metric.series_key)
+    if metric.series:
+        arms = comparison.cohort.histograms(metric.series)
         control, variant = arms[0], arms[comparison.variant_key]
     else:
         control, variant = map(_spread_around, (plain.control_value, plain.variant_value))

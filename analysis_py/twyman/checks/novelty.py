@@ -23,7 +23,8 @@ def novelty(evidence: Evidence) -> Readings:
 
     def test(subject: Subject) -> contrasts.Contrast:
         c = subjects[subject]
-        variables, population = c.metric.early_and_late, c.metric.novelty_population
+        variables = c.metric.early_and_late
+        population = evidence.plan.novelty_population(evidence.analysis, c.metric)
         if not variables:
             message = "it needs a total or an average of timed rows, without a window"
             raise NotEstimable("undefined", message)

@@ -1,75 +1,57 @@
 """Do a few extreme users carry a result?"""
 
-from twyman.analysis.aggregates import Columns, Terms
 from twyman.analysis.comparisons import Comparison, attempt
 from twyman.analysis.evidence import Evidence
 from twyman.checks.families import headlines, is_significant_today
 from twyman.checks.rows import Reading, Readings, skipped
 from twyman.checks.wording import amount, counted, moved, p_is, percent
-from twyman.plan.diagnostics import CAPPED_TERMS, OUTCOME_VARIABLES, OUTLIERS, capped_variables
 from twyman.stats.effect import Effect
 from twyman.stats.means import mean_effect
 from twyman.stats.moments import Moments
 
-_TERMS = Terms(CAPPED_TERMS)
-# Several users, none of them large alone, are noted when capping removes this share of variance.
-LARGE_JOINT_SHARE = 0.5
+LEAST_USERS = 100
+# One user is noted with the large share of a variant's variance. Several are, if capping removes
+# the joint share, and the most extreme has the small share and lies that many deviations out.
+LARGE_SHARE, JOINT_SHARE, SMALL_SHARE, DEVIATIONS = 0.25, 0.5, 0.02, 5
 
 
 def outliers(evidence: Evidence) -> Readings:
-    listed = evidence.plan.sql.diagnostics["outliers"]["candidates"]
-    candidates = {candidate["metric"]: number for number, candidate in enumerate(listed, 1)}
     readings: Readings = []
     for subject, comparison in headlines(evidence).items():
-        if subject.metric not in candidates:
+        if not comparison.metric.unbounded:
             continue
-        if not comparison.plain_effect or min(comparison.users) < OUTLIERS["least_users"]:
-            reason = f"it needs an estimate from {OUTLIERS['least_users']} users in each variant"
+        if comparison.plain_effect and min(comparison.users) >= LEAST_USERS:
+            readings.append((subject, _read(evidence, comparison, comparison.plain_effect)))
+        else:
+            reason = f"it needs an estimate from {LEAST_USERS} users in each variant"
             readings += skipped(reason, subject)
-            continue
-        capped = evidence.aggregates.group(
-            "capped_moments",
-            analysis_key=evidence.analysis.key,
-            candidate=candidates[subject.metric],
-        )
-        readings.append((subject, _read(evidence, comparison, comparison.plain_effect, capped)))
     return readings or skipped("no metric is an uncapped total, average or ratio")
 
 
-def _read(evidence: Evidence, c: Comparison, plain: Effect, capped: Columns | None) -> Reading:
-    keys, variables = (0, c.variant_key), capped_variables(c.metric)
-    whole = c.cohort.moments(variables, c.metric.population)
-    shares = [(0.0, 0.0, 0)]
-    for index, variable in enumerate(variables):
+def _read(evidence: Evidence, c: Comparison, plain: Effect) -> Reading:
+    keys, population = (0, c.variant_key), c.metric.population
+    *outcomes, is_capped = c.metric.trial_cap
+    whole = c.cohort.moments(c.metric.unbounded, population)
+    capped = c.cohort.moments(outcomes, population, len(outcomes))
+    shares, removed = [(0.0, 0.0, 0)], 0.0
+    for index, variable in enumerate(c.metric.unbounded):
         for key in keys:
             mean, squares = whole[key].mean[index], whole[key].cross[index, index]
-            value = max(c.cohort.extremes(variable)[key], key=lambda end: abs(end - mean))
+            ends = c.cohort.extremes(variable, population)[key]
+            value = max(ends, key=lambda end: abs(end - mean))
             shares.append((float((value - mean) ** 2 / squares) if squares else 0.0, value, key))
+            removed = max(removed, 1 - capped[key].cross[index, index] / squares if squares else 0)
     share, value, key = max(shares)
     found = (
         f"The most extreme user in {evidence.analysis.variants[key]}, at {amount(value)}, supplies "
         f"{percent(share)} of the variance behind {c.metric.name}."
     )
-    if capped is None:
+    is_far_out = share > max(SMALL_SHARE, DEVIATIONS**2 / whole[key].users)
+    if share <= LARGE_SHARE and not (is_far_out and removed >= JOINT_SHARE):
         return Reading("pass", found, share)
-
-    rows = [capped["variant_key"].tolist().index(key) for key in keys]
-    arms = [_moments(capped, row, len(c.estimand.outcomes)) for row in rows]
-    removed = max(
-        1 - arm.cross[index, index] / whole[key].cross[index, index]
-        for key, arm in zip(keys, arms, strict=True)
-        for index in range(len(variables))
-        if whole[key].cross[index, index]
-    )
-    if share <= OUTLIERS["large_share"] and removed < LARGE_JOINT_SHARE:
-        return Reading("pass", found, share)
-    users = int(capped["capped_users"][rows].sum())
+    users = round(sum(c.cohort.totals(is_capped, population)[key] for key in keys))
+    arms = [capped[key] for key in keys]
     return Reading("note", f"{found} {_capping(evidence, plain, arms, users)}", share)
-
-
-def _moments(capped: Columns, row: int, outcomes: int) -> Moments:
-    shift = [capped["cap"][row], 0.0][:outcomes]
-    return _TERMS.moments(capped["sums"][row], None, OUTCOME_VARIABLES[:outcomes], outcomes, shift)
 
 
 def _capping(evidence: Evidence, plain: Effect, arms: list[Moments], users: int) -> str:

@@ -9,7 +9,6 @@ from twyman.analysis.evidence import Evidence
 from twyman.checks.families import UNTIMED, UNWATCHED, headlines, run_family
 from twyman.checks.rows import Reading, Readings, Subject, skipped
 from twyman.checks.wording import moved, p_is
-from twyman.plan.series import count_variables
 from twyman.stats.counts import Finding, segment_chi_square
 from twyman.stats.effect import critical_z
 from twyman.stats.errors import NotEstimable
@@ -60,9 +59,8 @@ def _covariates_correct(evidence: Evidence, comparison: Comparison) -> bool:
     """
     adjusted, plain, estimand = comparison.effect, comparison.plain_effect, comparison.estimand
     own_features = len(estimand.features)
-    if estimand.level and comparison.metric.series_key:
-        series = evidence.plan.series_of(comparison.metric)
-        own_features = len(count_variables(series, estimand.level)) - 2
+    if estimand.level and (series := comparison.metric.series):
+        own_features = len(comparison.cohort.request.levels(series, True).features[estimand.level])
     if not (adjusted and plain and any(kept < own_features for kept in adjusted.kept_features)):
         return False
     if adjusted.p_value >= evidence.settings.alpha:

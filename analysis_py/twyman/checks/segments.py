@@ -25,9 +25,7 @@ _NO_SEGMENTS = "the experiment has no segments"
 
 def segment_shift(evidence: Evidence) -> Readings:
     analysis = evidence.analysis
-    levels: dict[Subject, list[Cohort]] = {
-        Subject(segment=name): [] for key, name in analysis.segments.items() if key
-    }
+    levels: dict[Subject, list[Cohort]] = {Subject(segment=name): [] for name in analysis.segments}
     for cohort in evidence.cohorts[1:]:
         levels[Subject(segment=cohort.segment)].append(cohort)
 
@@ -103,7 +101,7 @@ def heterogeneity(evidence: Evidence, shifted: Collection[str | None]) -> Readin
         )
 
     readings = run_family(evidence, "heterogeneity", levels, test, read)
-    has_segments = len(evidence.analysis.segments) > 1
+    has_segments = bool(evidence.analysis.segments)
     return readings or skipped("there is nothing to compare" if has_segments else _NO_SEGMENTS)
 
 

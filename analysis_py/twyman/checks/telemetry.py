@@ -10,11 +10,13 @@ from twyman.checks.suites import Outcome
 from twyman.checks.wording import p_is, percent
 from twyman.stats.errors import NotEstimable
 from twyman.stats.telemetry import LEAST_USERS, LossArm, telemetry_loss
+from twyman.summaries.requests import loss_variables
 
 
 def loss_rows(evidence: Evidence) -> list[LossRow]:
     analysis, everyone, rows = evidence.analysis, evidence.everyone, []
-    for kind, (lost, at_risk, lost_any, had_any) in evidence.plan.loss.items():
+    for kind in evidence.plan.loss:
+        lost, at_risk, lost_any, had_any = loss_variables(evidence.plan, kind)
         arms = [
             LossArm(moments, round(users), round(lossy))
             for moments, users, lossy in zip(

@@ -8,10 +8,15 @@ from twyman.checks.rows import CheckRow
 EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale_data")
 
 
+def is_experiment_wide(alert: CheckRow) -> bool:
+    is_one_metric = alert.check_name == "stale_data" and alert.metric
+    return alert.check_name in EXPERIMENT_WIDE and not is_one_metric
+
+
 class Trust:
     def __init__(self, checks: Sequence[CheckRow]) -> None:
         self.alerts = [check for check in checks if check.status == "alert"]
-        self.experiment_wide = [a for a in self.alerts if a.check_name in EXPERIMENT_WIDE]
+        self.experiment_wide = [a for a in self.alerts if is_experiment_wide(a)]
         self.in_experiment = not self.experiment_wide
 
     def in_result(self, comparison: Comparison) -> bool:
@@ -25,6 +30,8 @@ class Trust:
 def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
     is_same = alert.metric == comparison.metric.name and alert.variant in (None, comparison.variant)
     match alert.check_name:
+        case "stale_data" if alert.metric:
+            return is_same
         case "denominator_shift":
             return is_same
         case "pre_period_bias":

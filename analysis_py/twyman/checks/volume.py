@@ -1,30 +1,19 @@
-"""Did the experiment's events arrive: at all, on every day, and lately?"""
+"""Did the experiment's events arrive: at all, and on every day?"""
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from statistics import median
 
 from twyman.analysis.evidence import Evidence
-from twyman.checks.families import UNTIMED
-from twyman.checks.frames import FreshnessRow, VolumeRow
-from twyman.checks.rows import EXPERIMENT, Reading, Readings, skipped
+from twyman.checks.frames import VolumeRow
+from twyman.checks.rows import EXPERIMENT, Reading, Readings
 from twyman.checks.suites import Outcome
 from twyman.checks.wording import counted, day_name, percent
-from twyman.plan.clock import DAY, HOUR, from_micros
+from twyman.plan.lineage import EVENTS
 
-EVENTS = "events"
-WHOLE_SOURCE = 0
 # Below this many sessions a day, half the usual volume can be chance.
 LEAST_DAILY_VISITS = 50
-LEAST_SILENT_DAYS = 3  # longer than a weekend
-
-
-def _sources_read(evidence: Evidence) -> set[str]:
-    """The sources of the experiment's metrics: `events`, and the names of fact tables."""
-    plan = evidence.plan
-    totals = [total for name in evidence.analysis.roles for total in plan.metrics[name].totals]
-    return {plan.sql.tables[t.table_key - 1].spec["relation"].get("table", EVENTS) for t in totals}
 
 
 def _by_day(evidence: Evidence, column: str, sources: Collection[str]) -> Counter[int]:
@@ -38,12 +27,9 @@ def _by_day(evidence: Evidence, column: str, sources: Collection[str]) -> Counte
     return volumes
 
 
-def _until_us(evidence: Evidence) -> int:
-    return min(evidence.plan.as_of_us, evidence.analysis.ends_us)
-
-
 def volume_rows(evidence: Evidence) -> list[VolumeRow]:
-    analysis, read, users = evidence.analysis, _sources_read(evidence), evidence.assigned_users()
+    plan, analysis = evidence.plan, evidence.analysis
+    read, users = plan.sources_of(analysis), evidence.assigned_users()
     if not (read and users):
         return []
     # Facts can be sparse, so they are judged only where the experiment reads no events.
@@ -51,7 +37,10 @@ def volume_rows(evidence: Evidence) -> list[VolumeRow]:
     events, visits = (_by_day(evidence, column, sources) for column in ("events", "visits"))
     row = VolumeRow(analysis.experiment_id, users, events.total(), None, 1.0)
     if analysis.is_timed:
-        span = range(-(-analysis.starts_us // DAY), _until_us(evidence) // DAY)
+        until_us = min(plan.as_of_us, analysis.ends_us)
+        span = range(
+            plan.calendar.day_of(analysis.starts_us - 1) + 1, plan.calendar.day_of(until_us)
+        )
         for day in span[1:]:
             if _usual(visits, span, day) >= LEAST_DAILY_VISITS:
                 share = events.get(day, 0) / _usual(events, span, day)
@@ -92,55 +81,3 @@ def read_volume(evidence: Evidence, judged: Sequence[tuple[VolumeRow, Outcome]])
             share = row.lowest_day_share if row.events else 0.0
             readings.append((EXPERIMENT, Reading(outcome.status, message, share)))
     return readings
-
-
-def _newest_us(evidence: Evidence) -> int | None:
-    sources = evidence.aggregates.group("event_volumes", analysis_key=WHOLE_SOURCE)
-    if sources is None:
-        return None
-    is_judged = (sources["source_name"] == EVENTS) == bool(evidence.plan.sql.events.columns)
-    return int(sources["newest_us"][is_judged].max()) if is_judged.any() else None
-
-
-def _silent_facts(evidence: Evidence) -> Iterator[str]:
-    """Busy fact tables that fell silent. The newest event says nothing of their own loads."""
-    graded = evidence.plan.definitions.grade_tables  # these lag by design
-    for table in sorted(_sources_read(evidence) - {EVENTS, *graded}):
-        if rows := _by_day(evidence, "visits", [table]):
-            last = max(rows)
-            was_busy = median(rows[last - ago] for ago in range(7)) >= LEAST_DAILY_VISITS
-            if was_busy and _until_us(evidence) // DAY - last > LEAST_SILENT_DAYS:
-                yield (
-                    f"{table} has no rows for the experiment's users after {day_name(last)}. If "
-                    "its load stopped, its metrics are too low in every variant."
-                )
-
-
-def freshness_rows(evidence: Evidence) -> list[FreshnessRow]:
-    has_timed_rows = evidence.plan.sql.events.columns or _sources_read(evidence)
-    if not (evidence.analysis.is_timed and has_timed_rows):
-        return []
-    newest_us = _newest_us(evidence)
-    hours = math.nan if newest_us is None else max(_until_us(evidence) - newest_us, 0) / HOUR
-    return [FreshnessRow(evidence.analysis.experiment_id, hours)]
-
-
-def read_freshness(evidence: Evidence, judged: Sequence[tuple[FreshnessRow, Outcome]]) -> Readings:
-    if not evidence.analysis.is_timed:
-        return skipped(UNTIMED)
-    if not judged:
-        return skipped("it reads no events or fact table")
-    (row, outcome), newest_us = judged[0], _newest_us(evidence)
-    if not outcome.failures:
-        if silent := " ".join(_silent_facts(evidence)):
-            return [(EXPERIMENT, Reading("note", silent))]
-        return [(EXPERIMENT, Reading("pass", "The newest event is recent enough."))]
-    advice = "Load the missing data, or set as_of to the time that the data reaches."
-    if newest_us is None:
-        return [(EXPERIMENT, Reading(outcome.status, f"There are no events. {advice}"))]
-    is_over = evidence.plan.as_of_us >= evidence.analysis.ends_us
-    message = (
-        f"The newest event, at {from_micros(newest_us):%Y-%m-%d %H:%M} UTC, is "
-        f"{row.hours_behind:,.0f} hours before {'the end' if is_over else 'this run'}. {advice}"
-    )
-    return [(EXPERIMENT, Reading(outcome.status, message, row.hours_behind))]

@@ -1,6 +1,6 @@
 """What each metric type adds up per user, before caps, ratios and quantiles."""
 
-from dataclasses import dataclass
+from itertools import combinations
 
 from twyman.definitions.metric import (
     Average,
@@ -14,54 +14,33 @@ from twyman.definitions.metric import (
     UserTotal,
 )
 from twyman.plan.clock import HOUR, MINUTE
-from twyman.plan.model import Period, RowTable, Total, Window
-from twyman.plan.registry import Registry, indicator, only_where
+from twyman.plan.horizons import Horizons
+from twyman.plan.lineage import sources_of
+from twyman.plan.registry import Registry, RowTable, only_where
 from twyman.plan.scope import Scope
-
-
-@dataclass(frozen=True)
-class Amount:
-    """A sum per user: of a measure of rows, or else one attribute of the first assignment."""
-
-    registry: Registry
-    rows: Total | None = None
-    attribute: str | None = None
-    is_flag: bool = False  # 1 if the sum is positive
-    scale: float = 1.0
-
-    def raw(self, period: Period = "during") -> str:
-        """Null for a user without rows."""
-        if self.rows:
-            return self.registry.total(self.rows, period).name
-        dialect = self.registry.dialect
-        return (
-            self.attribute
-            if self.attribute and period == "during"
-            else dialect.cast("null", "number")
-        )
-
-    def value(self, period: Period = "during") -> str:
-        raw = self.raw(period)
-        return self.scaled(indicator(f"{raw} > 0") if self.is_flag else f"coalesce({raw}, 0)")
-
-    def scaled(self, sql: str) -> str:
-        return sql if self.scale == 1 else f"{sql} * {self.registry.dialect.number(self.scale)}"
+from twyman.plan.shapes import ASSIGNMENTS, Amount
+from twyman.plan.variables import Total, Window
 
 
 def window_of(metric: RowMetric) -> Window:
     if isinstance(metric, Retention):
-        return Window(
-            after_us=round(metric.after_hours * HOUR), until_us=round(metric.until_hours * HOUR)
-        )
-    return Window(until_us=round(metric.window_hours * HOUR) if metric.window_hours else None)
+        return Window(round(metric.after_hours * HOUR), round(metric.until_hours * HOUR))
+    return Window(0, round(metric.window_hours * HOUR) if metric.window_hours else None)
 
 
 class Amounts:
-    def __init__(self, registry: Registry, scope: Scope) -> None:
+    """With `every_assignment`, a user's assignment rows all count, and not only the first."""
+
+    def __init__(
+        self, registry: Registry, scope: Scope, horizons: Horizons, every_assignment: bool
+    ) -> None:
         self.registry = registry
         self.scope = scope
+        self.horizons = horizons
+        self.every_assignment = every_assignment
 
-    def total(self, place: str, metric: UserTotal) -> Amount:
+    def total(self, name: str, metric: UserTotal) -> Amount:
+        place = f"metrics.{name}"
         where = self.scope.condition(metric.of, metric.where, f"{place}.where")
         value, written = "1", getattr(metric, "value", None)
         if isinstance(metric, Sum):
@@ -72,57 +51,69 @@ class Amounts:
                 metric.of, written, f"{place}.value", zero_counts=zero_counts
             )
             where = f"{where} and {present}"
-        is_flag = isinstance(metric, Proportion | Retention)
-        return self._amount(metric, self._table(metric), where, value, is_flag, metric.scale)
+        role = "total" if isinstance(metric, Sum) else "count"
+        total = self._total(name, role, metric, self._table(name, metric), where, value)
+        return Amount(total, isinstance(metric, Proportion | Retention), metric.scale)
 
-    def sum_and_count(self, place: str, metric: Average | Quantile | FollowedBy) -> list[Amount]:
+    def sum_and_count(self, name: str, metric: Average | Quantile | FollowedBy) -> list[Amount]:
         """The sum of the rows' values, and the number of rows that have one."""
+        place = f"metrics.{name}"
         where = self.scope.condition(metric.of, metric.where, f"{place}.where")
         table: RowTable | None
         is_always_known = True
         if isinstance(metric, FollowedBy):
-            table, where, value = self._followed(place, metric, where), "true", "is_followed"
+            table, where, value = self._followed(name, metric, where), "true", "is_followed"
         else:
-            table = self._table(metric)
+            table = self._table(name, metric)
             value = self.scope.number(metric.of, metric.value or "", f"{place}.value")
             is_always_known = self.scope.is_always_known(metric.of, metric.value or "")
         # Scaling each row lets the histograms of these values speak the metric's units.
         if metric.scale != 1:
-            value = f"{value} * {self.registry.dialect.number(metric.scale)}"
+            value = f"{value} * {self.scope.dialect.number(metric.scale)}"
         counted = where if is_always_known else f"{where} and {value} is not null"
         return [
-            self._amount(metric, table, where, value),
-            self._amount(metric, table, counted, "1"),
+            Amount(self._total(name, "numerator", metric, table, where, value)),
+            Amount(self._total(name, "denominator", metric, table, counted, "1")),
         ]
 
-    def steps(self, place: str, metric: Funnel) -> list[Amount]:
+    def steps(self, name: str, metric: Funnel) -> list[Amount]:
         """For each step, whether the user reached it, having passed the earlier ones in order."""
         conditions = [
             self.scope.condition(
                 metric.of,
-                step.where or f"event_name = {self.registry.dialect.text(step.name)}",
-                f"{place}.steps.{step.name}",
+                step.where or f"event_name = {self.scope.dialect.text(step.name)}",
+                f"metrics.{name}.steps.{step.name}",
             )
             for step in metric.steps
         ]
-        where = self.scope.condition(metric.of, metric.where, f"{place}.where")
-        relation = self.scope.relation(metric.of, where, *conditions)
-        table = self.registry.table("funnel", relation=relation, where=where, steps=conditions)
-        return [
-            self._amount(metric, table, f"step = {number}", "1", True, metric.scale)
-            for number in range(1, len(conditions) + 1)
-        ]
+        where = self.scope.condition(metric.of, metric.where, f"metrics.{name}.where")
+        table = self.registry.table(
+            name,
+            "funnel",
+            relation=self.scope.relation(metric.of, where, *conditions),
+            where=where,
+            steps=conditions,
+            rivals=_rival_steps(metric),
+        )
+        totals = (
+            self._total(f"{name} {step.name}", "count", metric, table, f"step = {number}", "1")
+            for number, step in enumerate(metric.steps, 1)
+        )
+        return [Amount(total, True, metric.scale) for total in totals]
 
-    def _table(self, metric: RowMetric) -> RowTable | None:
-        if metric.of == "assignments":
-            return None
+    def _table(self, name: str, metric: RowMetric) -> RowTable | None:
+        if metric.of == ASSIGNMENTS:
+            return self.registry.table(ASSIGNMENTS, ASSIGNMENTS) if self.every_assignment else None
         relation = self.scope.relation(metric.of, metric.where, getattr(metric, "value", None))
-        return self.registry.table("plain", relation=relation)
+        if isinstance(metric, Retention):  # the allowance for late exposure would make it early
+            return self.registry.table(name, "plain", relation=relation | {"is_exact": True})
+        return self.registry.table(metric.of, "plain", relation=relation)
 
-    def _followed(self, place: str, metric: FollowedBy, where: str) -> RowTable:
-        then_of = metric.then_of or metric.of
+    def _followed(self, name: str, metric: FollowedBy, where: str) -> RowTable:
+        place, then_of = f"metrics.{name}", metric.then_of or metric.of
         then_where = self.scope.condition(then_of, metric.then_where, f"{place}.then_where")
         return self.registry.table(
+            name,
             "followed",
             relation=self.scope.relation(metric.of, where, metric.pair),
             where=where,
@@ -134,20 +125,28 @@ class Amounts:
             # In one table a row would otherwise follow itself.
             soonest_us=int(then_of == metric.of),
             latest_us=round(metric.within_minutes * MINUTE),
+            reach_us=self.horizons.reach_us(sources_of(metric)),
         )
 
-    def _amount(
-        self,
-        metric: RowMetric,
-        table: RowTable | None,
-        where: str,
-        value: str,
-        is_flag: bool = False,
-        scale: float = 1.0,
-    ) -> Amount:
+    def _total(
+        self, name: str, role: str, metric: RowMetric, table: RowTable | None, where: str, sql: str
+    ) -> Total:
         if table is None:
-            sql = only_where(where, value)
-            attribute = self.registry.attribute(self.registry.dialect.cast(sql, "number"))
-            return Amount(self.registry, None, attribute, is_flag, scale)
-        rows = self.registry.rows(table, value, where, window_of(metric))
-        return Amount(self.registry, rows, None, is_flag, scale)
+            number = self.scope.dialect.cast(only_where(where, sql), "number")
+            return Total(self.registry.attribute(name, role, number))
+        total = self.registry.total(name, role, table, sql, where, window_of(metric))
+        if table.name != ASSIGNMENTS:
+            self.registry.add_history(total)
+        return total
+
+
+def _rival_steps(metric: Funnel) -> list[list[int]]:
+    """Sets of steps, by number, that one instant can pass only if it has a row for each.
+
+    Steps with different event names never compete for a row.
+    """
+    numbers = range(1, len(metric.steps) + 1)
+    small = [list(steps) for size in (2, 3) for steps in combinations(numbers, size)]
+    runs = [list(numbers[a - 1 : b]) for a, b in combinations(numbers, 2) if b - a > 2]
+    rivals = [steps for steps in small + runs if any(metric.steps[n - 1].where for n in steps)]
+    return [[number] for number in numbers] + rivals

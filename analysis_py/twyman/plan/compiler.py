@@ -7,22 +7,21 @@ from typing import Any
 
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import segment_name
+from twyman.plan import marts
 from twyman.plan.amounts import Amounts
 from twyman.plan.analyses import list_analyses
 from twyman.plan.attributes import AttributePlanner
-from twyman.plan.clock import DAY, to_micros
-from twyman.plan.daily import plan_daily
-from twyman.plan.diagnostics import plan_diagnostics
+from twyman.plan.clock import DAY, Calendar, to_micros
 from twyman.plan.evaluations import plan_evaluations, plan_samples
-from twyman.plan.history import history_analyses, list_sizings
+from twyman.plan.history import history_analyses, list_sizings, require_known_metrics
+from twyman.plan.horizons import find_horizons
 from twyman.plan.literals import constants, literal_tables
 from twyman.plan.mentions import used_metrics
 from twyman.plan.metrics import MetricPlanner
-from twyman.plan.model import Analysis, MetricPlan, Plan, PlanSql
+from twyman.plan.model import Analysis, Plan, PlanSql
 from twyman.plan.registry import Registry
 from twyman.plan.reuse import add_reuse
 from twyman.plan.scope import Scope
-from twyman.plan.series import SeriesPlanner
 from twyman.plan.signatures import activity_signature
 from twyman.plan.staging import stage
 from twyman.plan.telemetry import plan_loss
@@ -37,112 +36,87 @@ def compile_plan(
     warehouse: Warehouse,
 ) -> Plan:
     """`relations` gives the SQL name of each source that is a dbt model. Raises InputError."""
-    started_us = to_micros(datetime.now(UTC))
+    started_us, dialect = to_micros(datetime.now(UTC)), warehouse.dialect
+    require_known_metrics(definitions)
     staging = stage(definitions, as_of_us, relations, base_dir, warehouse)
-    scope, registry = Scope(staging, warehouse), Registry(warehouse.dialect)
-    series = SeriesPlanner(registry)
-    planner = MetricPlanner(definitions.known_metrics, Amounts(registry, scope), series, as_of_us)
-    attributes = AttributePlanner(scope, planner)
-    analyses = list_analyses(definitions, as_of_us)
+    scope, registry = Scope(staging, warehouse), Registry()
+    events = staging.events.sql if staging.events.columns else None
+    horizons = find_horizons(definitions, events, staging.facts.sql, as_of_us, warehouse)
+    analyses = list_analyses(definitions, horizons)
     sizings = list_sizings(definitions, analyses, as_of_us)
-    analyses += history_analyses(sizings, definitions, len(analyses) + 1, as_of_us, scope)
+    analyses += history_analyses(sizings, definitions, len(analyses) + 1, horizons)
 
+    def planner_for(registry: Registry) -> MetricPlanner:
+        is_untimed = not any(analysis.is_timed for analysis in analyses)
+        amounts = Amounts(registry, scope, horizons, every_assignment=is_untimed)
+        return MetricPlanner(definitions.known_metrics, amounts)
+
+    planner, spare = planner_for(registry), planner_for(Registry())
+    names = dict.fromkeys(name for analysis in analyses for name in analysis.roles)
+    metrics = {name: planner.plan(name) for name in names}
     for name in used_metrics(definitions):
-        # A mistake in a metric that no experiment uses yet should show now too.
-        spare = Registry(warehouse.dialect)
-        MetricPlanner(planner.metrics, Amounts(spare, scope), series, as_of_us).shape(name)
-    watched = {name for analysis in analyses for name in analysis.watched}
-    guardrails = {name for analysis in analyses for name in analysis.experiment.guardrails}
-    metrics = {
-        name: planner.plan(name, is_watched=name in watched, is_guardrail=name in guardrails)
-        for name in dict.fromkeys(name for analysis in analyses for name in analysis.roles)
-    }
+        if name not in metrics:  # a mistake in a metric that nothing uses yet should show now too
+            spare.shape(name)
+    attributes = AttributePlanner(planner)
     for analysis in analyses:
-        _add_attributes(analysis, metrics, attributes)
-        _request_aggregates(analysis, metrics, series)
-
-    observed_until = f"least(ends_us, {as_of_us})"
-    days_observed = registry.variable(f"ceil(({observed_until} - exposed_us) / {DAY}e0)")
-    registry.need_sums(None, [days_observed])
+        _add_attributes(analysis, attributes)
     loss = plan_loss(definitions.settings, scope, registry)
-    diagnostics = plan_diagnostics([a for a in analyses if a.is_comparison], metrics, registry)
+    calendar = _calendar(definitions, analyses, as_of_us)
+
     sql = PlanSql(
-        diagnostics=diagnostics,
-        constants=constants(definitions, as_of_us, warehouse.dialect)
+        constants=constants(definitions, as_of_us, calendar, dialect)
         | {"observes_activity": not all(analysis.is_comparison for analysis in analyses)}
         | {"activity_signature": f"'{activity_signature(definitions.settings, staging)}'"},
         events=staging.events,
         assignments=staging.assignments,
         identities=staging.identities,
         facts=staging.facts,
-        literal_tables=literal_tables(analyses, series.series, as_of_us, warehouse.dialect),
+        literal_tables=literal_tables(analyses, as_of_us, dialect),
         triggers=_triggers(analyses, scope),
         attributes=registry.attributes,
-        categories=registry.categories,
         tables=registry.tables,
         passes=registry.passes,
-        cutoffs=registry.cutoffs,
-        segments=registry.segments,
-        populations=registry.populations,
-        variables=registry.variables,
-        centred=registry.centred,
-        extremes=list(registry.extremes),
-        terms=list(registry.terms),
-        series=series.series,
-        series_features=list(series.features),
-        series_terms=list(series.terms),
-        daily=plan_daily(analyses, metrics, series),
+        kept_measures=marts.kept_measures(analyses, metrics),
+        user_metrics=marts.user_columns(metrics, dialect),
+        page_metrics=marts.page_columns(metrics, dialect),
         evaluations=plan_evaluations(definitions, scope),
         samples=plan_samples(definitions, analyses, scope),
-        user_metrics=_user_metrics(metrics, scope),
     )
     plan = Plan(
         definitions=definitions,
         base_dir=base_dir,
+        started_us=started_us,
         as_of_us=as_of_us,
+        calendar=calendar,
+        horizons=horizons,
         analyses=analyses,
         metrics=metrics,
         sizings=sizings,
-        started_us=started_us,
-        days_observed=days_observed,
         loss=loss,
         sql=sql,
     )
-    add_reuse(plan, warehouse.dialect)
+    add_reuse(plan, dialect)
     return plan
 
 
-def _add_attributes(
-    analysis: Analysis, metrics: dict[str, MetricPlan], attributes: AttributePlanner
-) -> None:
+def _calendar(definitions: Definitions, analyses: list[Analysis], as_of_us: int) -> Calendar:
+    timed = [analysis for analysis in analyses if analysis.is_timed]
+    since_us = min([as_of_us, *(analysis.starts_us for analysis in timed)])
+    since_us -= round((definitions.settings.pre_period_days + 1) * DAY)
+    until_us = max([as_of_us, *(analysis.complete_us for analysis in timed)]) + DAY
+    return Calendar.of(definitions.settings.timezone, since_us, until_us)
+
+
+def _add_attributes(analysis: Analysis, attributes: AttributePlanner) -> None:
     place, experiment = f"experiments.{analysis.experiment_id}", analysis.experiment
-    analysis.segments = {0: "all"} | {
-        attributes.segment(segment, f"{place}.segments"): segment_name(segment)
+    analysis.segments = {
+        segment_name(segment): attributes.segment(segment, f"{place}.segments")
         for segment in experiment.segments
     }
-    has_quantiles = any(metrics[name].deciding.level for name in analysis.roles)
-    for name in dict.fromkeys(experiment.covariates):
-        at = f"{place}.covariates"
-        analysis.mean_features += attributes.covariate(name, at, as_steps=False)
-        if has_quantiles:
-            analysis.quantile_features += attributes.covariate(name, at, as_steps=True)
-
-
-def _request_aggregates(
-    analysis: Analysis, metrics: dict[str, MetricPlan], series: SeriesPlanner
-) -> None:
-    for name in analysis.roles:
-        metric = metrics[name]
-        uncapped = [estimand.uncapped for estimand in metric.estimands if estimand.uncapped]
-        for estimand in [*metric.estimands, *uncapped]:
-            if estimand.outcomes:
-                variables = [*estimand.outcomes, *estimand.features, *analysis.mean_features]
-                series.registry.need_moments(metric.population, variables, len(estimand.outcomes))
-        if metric.series_key and (metric.deciding.level or name in analysis.experiment.guardrails):
-            values = series.series[metric.series_key - 1]
-            if analysis.key not in values.analysis_keys:
-                values.analysis_keys.append(analysis.key)
-            series.need_counts(values, analysis.quantile_features)
+    analysis.covariates = [
+        attributes.covariate(name, f"{place}.covariates")
+        for name in dict.fromkeys(experiment.covariates)
+    ]
 
 
 def _triggers(analyses: list[Analysis], scope: Scope) -> list[dict[str, Any]]:
@@ -158,15 +132,3 @@ def _triggers(analyses: list[Analysis], scope: Scope) -> list[dict[str, Any]]:
         {"relation": scope.relation(table, where), "where": where, "analysis_keys": keys}
         for (table, where), keys in triggers.items()
     ]
-
-
-def _user_metrics(metrics: dict[str, MetricPlan], scope: Scope) -> dict[str, str]:
-    """The columns of `user_metrics`. SQL ignores letter case, so names may need a suffix."""
-    columns, taken = {}, {"experiment_id", "user_id", "variant", "exposed_at"}
-    for name, metric in metrics.items():
-        while name.lower() in taken:
-            name += "_"
-        taken.add(name.lower())
-        if metric.deciding.level is None:
-            columns[scope.dialect.quote(name)] = metric.user_value
-    return columns

@@ -4,18 +4,14 @@ import time
 from typing import Any
 
 from twyman.definitions.document import Definitions
-from twyman.plan.clock import DAY, MINUTE, SECOND, from_micros
-from twyman.plan.model import Analysis, Series
+from twyman.plan.clock import DAY, MINUTE, SECOND, Calendar, from_micros
+from twyman.plan.model import Analysis
 from twyman.warehouse.dialect import Dialect
 
-# Histogram bins narrow toward each level: to (its standard error / fineness) at the level, and to
-# (the distance from it / grading) elsewhere, up to `reach` standard errors away. These errors are
-# of independent rows. A metric's level needs more than the curve's.
-METRIC_MESH = (40, 20, 12)
-CURVE_MESH = (5, 5, 3)
 
-
-def constants(definitions: Definitions, as_of_us: int, dialect: Dialect) -> dict[str, Any]:
+def constants(
+    definitions: Definitions, as_of_us: int, calendar: Calendar, dialect: Dialect
+) -> dict[str, Any]:
     settings = definitions.settings
     only_experiment = next(iter(definitions.experiments), "")
     return {
@@ -23,6 +19,8 @@ def constants(definitions: Definitions, as_of_us: int, dialect: Dialect) -> dict
         "as_of": dialect.time(from_micros(as_of_us)),
         "first_new_key": time.time_ns(),
         "day_us": DAY,
+        "calendar": calendar._asdict(),
+        "exposure_lag_us": round(settings.exposure_lag_seconds * SECOND),
         "session_gap_us": max(round(settings.session_gap_minutes * MINUTE), 1),
         "successful_click_us": max(round(settings.successful_click_seconds * SECOND), 2),
         "time_to_success_cap_us": round(settings.time_to_success_cap_seconds * SECOND),
@@ -35,22 +33,22 @@ def constants(definitions: Definitions, as_of_us: int, dialect: Dialect) -> dict
     }
 
 
-def literal_tables(
-    analyses: list[Analysis], series: list[Series], as_of_us: int, dialect: Dialect
-) -> dict[str, str]:
+def literal_tables(analyses: list[Analysis], as_of_us: int, dialect: Dialect) -> dict[str, str]:
     experiments = {a.experiment_id: a for a in reversed(analyses) if a.is_comparison}
     # `user_metrics` shows an experiment's latest stage that has begun.
     begun = {a.experiment_id: a.key for a in analyses if a.is_comparison and a.starts_us < as_of_us}
     return {
         "analyses": dialect.values(
             {"analysis_key": "int", "experiment_key": "int", "experiment_id": "text"}
-            | dict.fromkeys(["starts_us", "ends_us", "novelty_days"], "integer")
-            | dict.fromkeys(["has_trigger", "carries_over", "is_latest"], "boolean"),
+            | dict.fromkeys(["starts_us", "ends_us"], "integer")
+            | dict.fromkeys(
+                ["has_trigger", "logs_only_changes", "is_first", "is_latest"], "boolean"
+            ),
             [
                 (a.key, experiments[a.experiment_id].key if a.is_comparison else None)
-                + (a.experiment_id, a.starts_us, a.ends_us, a.novelty_days)
-                + (a.experiment.trigger is not None, _carries_over(a, experiments))
-                + (a.key in begun.values(),)
+                + (a.experiment_id, a.starts_us, a.ends_us)
+                + (a.experiment.trigger is not None, a.experiment.logs_only_changes)
+                + (a is experiments.get(a.experiment_id), a.key == begun.get(a.experiment_id))
                 for a in analyses
             ],
         ),
@@ -63,29 +61,4 @@ def literal_tables(
                 for key, variant in enumerate(first.variants)
             ],
         ),
-        "segments": dialect.values(
-            {"analysis_key": "int", "segment_key": "int"},
-            [(a.key, key) for a in analyses for key in a.segments],
-        ),
-        "series": dialect.values(
-            {"analysis_key": "int", "series_key": "int"},
-            [(key, s.key) for s in series for key in s.analysis_keys],
-        ),
-        "levels": dialect.values(
-            {"series_key": "int", "slot": "int", "quantile_level": "number"}
-            | {"fineness": "int", "grading": "int", "reach": "int"},
-            [
-                (s.key, slot, level, *(METRIC_MESH if level in s.metric_levels else CURVE_MESH))
-                for s in series
-                for slot, level in enumerate(s.levels, 1)
-            ],
-        ),
     }
-
-
-def _carries_over(analysis: Analysis, first_stages: dict[str, Analysis]) -> bool:
-    """Whether users assigned only before the start take part. An earlier stage's split differs."""
-    stages = analysis.experiment.stages
-    if stages is None or analysis is first_stages[analysis.experiment_id]:
-        return True
-    return stages.assignments_logged == "on_change"

@@ -1,139 +1,119 @@
-"""Names each piece of SQL once, however many metrics and experiments need it."""
+"""Names each measure, total and attribute once, after the first metric that needs it."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import combinations_with_replacement
+from collections.abc import Collection, Mapping
+from itertools import chain, product
+from string import ascii_lowercase
 from typing import Any
 
-from twyman.plan.model import Cutoff, Period, RowTable, Term, Total, Window
-from twyman.warehouse.dialect import Dialect
+from pydantic import BaseModel
+
+from twyman.plan.variables import Total, Window
 
 # Above this, joining a period's rows apart costs less than summing nulls for the other periods'.
 _MOST_TOTALS_IN_A_SHARED_PASS = 8
+_LONGEST_STEM = 36  # with its suffixes, within Postgres's 63 bytes
 
 
-def _named(names: dict[str, str], prefix: str, sql: str) -> str:
-    """The name that `sql` has in a mapping from names to SQL, after adding it if need be."""
-    for name, known in names.items():
-        if known == sql:
-            return name
-    name = f"{prefix}_{len(names) + 1}"
-    names[name] = sql
-    return name
+class RowTable(BaseModel):
+    """Rows with a user and times. `kind` names the macro that selects them, given `spec`."""
+
+    name: str
+    kind: str
+    spec: dict[str, Any]
+    measures: dict[str, str] = {}
+    conditions: list[str] = []  # a row that meets none has no measure
+
+
+def column_name(owner: str, role: str, taken: Collection[str]) -> str:
+    """Such as `revenue__total`: plain enough for any engine, whatever the user called it."""
+    plain = unicodedata.normalize("NFKD", owner).encode("ascii", "ignore").decode().lower()
+    stem = re.sub(r"[^a-z0-9]+", "_", plain).strip("_")[:_LONGEST_STEM]
+    stem = stem if stem[:1].isalpha() else f"metric_{stem}".rstrip("_")
+    letters = map("".join, chain(ascii_lowercase[1:], product(ascii_lowercase, repeat=3)))
+    names = chain([f"{stem}__{role}"], (f"{stem}_{letter}__{role}" for letter in letters))
+    return next(name for name in names if name not in taken)
 
 
 def only_where(condition: str, value: str) -> str:
     return value if condition == "true" else f"case when {condition} then {value} end"
 
 
-def indicator(condition: str) -> str:
-    return f"case when {condition} then 1 else 0 end"
-
-
-def moment_terms(population: str | None, variables: Sequence[str], cubed: int = 0) -> list[Term]:
-    """The count, then sums, products of pairs and products of three of the first `cubed`."""
-    factors: list[tuple[str, ...]] = [(), *((variable,) for variable in variables)]
-    factors += combinations_with_replacement(variables, 2)
-    factors += combinations_with_replacement(variables[:cubed], 3)
-    return [Term(population, tuple(sorted(product))) for product in factors]
-
-
 class Registry:
-    def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
+    def __init__(self) -> None:
         self.attributes: dict[str, str] = {}
-        self.categories: list[str] = []
         self.tables: list[RowTable] = []
-        self.totals: dict[tuple[int, str, Period, Window], Total] = {}
-        self.cutoffs: list[Cutoff] = []
-        self.segments: dict[str, str] = {}
-        self.populations: dict[str, str] = {}
-        self.variables: dict[str, str] = {}
-        self.extremes: dict[str, None] = {}
-        self.terms: dict[Term, None] = {Term(None, ()): None}
+        self.totals: dict[Total, None] = {}
+        self._taken: set[str] = set()
 
-    def attribute(self, sql: str) -> str:
+    def attribute(self, owner: str, role: str, sql: str) -> str:
         """A value read from each user's first assignment."""
-        return _named(self.attributes, "attribute", sql)
+        return self._named(self.attributes, owner, role, sql)
 
-    def table(self, kind: str, **spec: Any) -> RowTable:
+    def table(self, owner: str, kind: str, **spec: Any) -> RowTable:
         for table in self.tables:
             if (table.kind, table.spec) == (kind, spec):
                 return table
-        self.tables.append(RowTable(key=len(self.tables) + 1, kind=kind, spec=spec))
+        taken = [table.name for table in self.tables]
+        name = owner if kind == "assignments" else column_name(owner, "rows", taken)
+        self.tables.append(RowTable(name=name, kind=kind, spec=spec))
         return self.tables[-1]
 
-    def rows(self, table: RowTable, value: str, where: str, window: Window) -> Total:
-        """A measure of the table's rows after exposure. `total` has it summed per user."""
-        measure = _named(table.measures, "measure", only_where(where, value))
+    def total(
+        self, owner: str, role: str, table: RowTable, value: str, where: str, window: Window
+    ) -> Total:
+        """A measure of the table's rows, summed for each user after exposure."""
+        measure = self._named(table.measures, owner, role, only_where(where, value))
         condition = f"({value}) is not null" if where == "true" else where
         if condition not in table.conditions:
             table.conditions.append(condition)
-        return Total(name="", table_key=table.key, measure=measure, period="during", window=window)
+        alike = [total for total in self.totals if total.measure == measure]
+        total = next((t for t in alike if (t.window, t.period) == (window, "during")), None)
+        if total is None:
+            name = self._new_name(owner, role) if alike else measure
+            total = Total(name, table.name, measure, window)
+            self.totals[total] = None
+        return total
 
-    def total(self, rows: Total, period: Period | None = None) -> Total:
-        """Each user's sum, which is null for a user without such rows."""
-        period = period or rows.period
-        window = Window() if period == "before" else rows.window
-        key = rows.table_key, rows.measure, period, window
-        if key not in self.totals:
-            changes = {"name": f"total_{len(self.totals) + 1}", "period": period, "window": window}
-            self.totals[key] = rows.model_copy(update=changes)
-        return self.totals[key]
-
-    @property
-    def passes(self) -> list[list[Total]]:
-        """The totals that each join of a table to the exposures gives."""
-        spans = [(total.table_key, total.period, total.window) for total in self.totals.values()]
-        sizes, passes = Counter(spans), defaultdict(list)
-        for span, total in zip(spans, self.totals.values(), strict=True):
-            passes[span if sizes[span] > _MOST_TOTALS_IN_A_SHARED_PASS else span[:1]].append(total)
-        return list(passes.values())
-
-    def percentiles(self, sql: str, levels: list[float]) -> list[str]:
-        known = next((c for c in self.cutoffs if (c.sql, c.levels) == (sql, levels)), None)
-        if known is None:
-            known = Cutoff(name=f"cutoff_{len(self.cutoffs) + 1}", sql=sql, levels=levels)
-            self.cutoffs.append(known)
-        return [f"{known.name}_{number}" for number in range(1, len(levels) + 1)]
-
-    def steps(self, sql: str, levels: Sequence[float]) -> list[str]:
-        """0/1 variables that place a value among its percentiles. The first says it exists."""
-        edges = self.percentiles(sql, list(levels))
-        conditions = [f"({sql}) is not null", *(f"({sql}) > {edge}" for edge in edges)]
-        return [self.variable(indicator(condition)) for condition in conditions]
-
-    def segment(self, sql: str) -> int:
-        return int(_named(self.segments, "segment", sql).removeprefix("segment_"))
-
-    def population(self, condition: str) -> str:
-        return _named(self.populations, "population", condition)
-
-    def within(self, population: str | None, sql: str) -> str:
-        """The value for users in the population, and null for the rest."""
-        return f"case when {self.populations[population]} then {sql} end" if population else sql
-
-    def variable(self, sql: str, *, extremes: bool = False) -> str:
-        name = _named(self.variables, "variable", sql)
-        if extremes:
-            self.extremes[name] = None
-        return name
+    def add_history(self, total: Total) -> None:
+        self.totals[total.at("before")] = None
 
     @property
-    def centred(self) -> list[str]:
-        """The variables that are summed less their mean. Sums of a 0/1 feature are exact anyway."""
+    def passes(self) -> list[dict[str, Any]]:
+        """Each join of a table to the exposures, with its periods and each one's totals."""
+        spans = [(total.table, total.period, total.window) for total in self.totals]
+        sizes = Counter(spans)
+        joins: dict[Any, dict[Any, list[Total]]] = defaultdict(lambda: defaultdict(list))
+        for span, total in zip(spans, self.totals, strict=True):
+            is_wide = sizes[span] > _MOST_TOTALS_IN_A_SHARED_PASS
+            joins[span if is_wide else span[:1]][span].append(total)
+        names: list[str] = []
+        for table, *_ in joins:
+            names.append(column_name(table.removesuffix("__rows"), "totals", names))
         return [
-            name
-            for name, sql in self.variables.items()
-            if name in self.extremes or not re.fullmatch(indicator(".*"), sql)
+            {"name": name, "table": table, "periods": list(map(_period, periods.values()))}
+            for name, ((table, *_), periods) in zip(names, joins.items(), strict=True)
         ]
 
-    def need_moments(
-        self, population: str | None, variables: Sequence[str], cubed: int = 0
-    ) -> None:
-        self.terms.update(dict.fromkeys(moment_terms(population, variables, cubed)))
+    def _named(self, names: dict[str, str], owner: str, role: str, sql: str) -> str:
+        name = _key_of(sql, names) or self._new_name(owner, role)
+        names[name] = sql
+        return name
 
-    def need_sums(self, population: str | None, variables: Iterable[str]) -> None:
-        sums = [Term(population, (variable,)) for variable in variables]
-        self.terms.update(dict.fromkeys([Term(population, ()), *sums]))
+    def _new_name(self, owner: str, role: str) -> str:
+        name = column_name(owner, role, self._taken)
+        self._taken.add(name)
+        return name
+
+
+def _key_of(value: str, mapping: Mapping[str, str]) -> str | None:
+    return next((key for key, known in mapping.items() if known == value), None)
+
+
+def _period(totals: list[Total]) -> dict[str, Any]:
+    first = totals[0]
+    flag = f"{first.name}__window" if first.window.until_us else f"is_{first.period}"
+    measures = {total.name: total.measure for total in totals}
+    return {"flag": flag, "kind": first.period, "totals": measures} | first.window._asdict()

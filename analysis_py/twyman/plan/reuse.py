@@ -61,5 +61,5 @@ def _closes_us(definitions: Definitions, stages: list[Analysis]) -> int:
     """When the last window of any metric closes, secondary ones included."""
     known = definitions.known_metrics
     waits = [round(pair.lateness_minutes * MINUTE) for pair in definitions.settings.paired_events]
-    waits += [overrun_us(known[name], known) for stage in stages for name in stage.roles]
+    waits += [overrun_us(name, known) for stage in stages for name in stage.roles]
     return min(stages[-1].ends_us + max(waits, default=0), NEVER)

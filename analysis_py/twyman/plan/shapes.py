@@ -1,114 +1,77 @@
 """The three shapes of a user's value: a total, a ratio of totals, and an average of rows."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from twyman.definitions.metric import Cap
-from twyman.plan.amounts import Amount
-from twyman.plan.model import Aggregation, Estimand, Period, Window
-from twyman.plan.registry import Registry, indicator
+import numpy as np
+
+from twyman.definitions.caps import Cap
+from twyman.plan import variables
+from twyman.plan.variables import Period, Population, Total, Variable, apply, scaled
+
+Aggregation = Literal["user", "single", "double"]
+ASSIGNMENTS = "assignments"
 
 
-@dataclass(frozen=True)
-class Shape:
-    registry: Registry
+class Amount(NamedTuple):
+    total: Total
+    is_flag: bool = False  # 1 if the total is positive
+    scale: float = 1.0
+
+    def value(self, period: Period = "during") -> Variable:
+        total = self.total.at(period)
+        value = apply(np.greater, total, 0) if self.is_flag else apply(variables.or_zero, total)
+        return scaled(value, self.scale)
+
+
+class Shape(NamedTuple):
     kind: Literal["total", "ratio", "average"]
-    amounts: list[Amount]  # the numerator, then any denominator
-    as_of_us: int
+    amounts: tuple[Amount, ...]  # the numerator, then any denominator
+    population: Population
     cap: Cap | None = None
 
     @property
-    def window(self) -> Window:
-        """The window that closes last."""
-        windows = [amount.rows.window for amount in self.amounts if amount.rows]
-        return max(windows, key=lambda window: window.until_us or 0, default=Window())
-
-    @property
-    def population(self) -> str | None:
-        until_us = self.window.until_us
-        if until_us is None:
-            return None
-        return self.registry.population(f"exposed_us + {until_us} < {self.as_of_us}")
-
-    @property
     def has_history(self) -> bool:
-        return any(amount.rows for amount in self.amounts)
+        return any(amount.total.table not in (None, ASSIGNMENTS) for amount in self.amounts)
 
-    def variable(self, sql: str) -> str:
-        return self.registry.variable(self.registry.within(self.population, sql), extremes=True)
+    @property
+    def has_window(self) -> bool:
+        return any(amount.total.window.until_us for amount in self.amounts)
 
-    def user_value(self, period: Period = "during") -> str:
-        """Null where a user has none: a ratio over zero, or any value without a pre-period."""
-        y, *rest = (amount.value(period) for amount in self.amounts)
+    def user_value(self, period: Period = "during") -> Variable:
+        """NaN where a user has none: a ratio over zero, or any value without a pre-period."""
+        first, *rest = self.amounts
         if rest:
-            return f"{self.registry.dialect.cast(y, 'number')} / nullif({rest[0]}, 0)"
+            return apply(variables.quotient, first.value(period), rest[0].value(period))
         if period == "before":
-            return self.amounts[0].scaled(self.amounts[0].raw(period))
-        return y
+            return apply(np.multiply, first.total.at(period), first.scale)
+        return first.value(period)
 
-    def estimand(self, metric: str, aggregation: Aggregation, decides: bool = True) -> Estimand:
-        uncapped = self._estimand(metric, aggregation, decides, cap=None)
-        if self.cap is None:
-            return uncapped
-        capped = self._estimand(metric, aggregation, decides, self.cap)
-        return capped.model_copy(update={"uncapped": uncapped})
+    def has_rows(self, period: Period = "during") -> Variable:
+        return apply(variables.is_known, self.amounts[-1].total.at(period))
 
-    def _estimand(
-        self, metric: str, aggregation: Aggregation, decides: bool, cap: Cap | None
-    ) -> Estimand:
-        outcomes = self._outcomes(aggregation, "during", cap)
-        features = []
-        if self.has_history:
-            features = self._outcomes(aggregation, "before", cap)
-            if self.amounts[0].is_flag and self.kind == "total":
-                # How often is a better predictor than whether.
-                features = [f"ln(1 + coalesce({self.amounts[0].raw('before')}, 0))"]
-            features.append(self._has_rows("before"))
-        return Estimand(
-            metric=metric,
-            aggregation=aggregation,
-            decides=decides,
-            outcomes=[self.variable(sql) for sql in outcomes],
-            features=[self.registry.variable(sql) for sql in dict.fromkeys(features)],
-            contributors=self.variable(self._has_rows("during"))
-            if self.kind == "average"
-            else None,
-        )
-
-    def _has_rows(self, period: Period) -> str:
-        return indicator(f"{self.amounts[-1].raw(period)} is not null")
-
-    def _ceiling(self, cap: Cap, period: Period) -> str:
-        """The pre-period has a percentile of its own, since treatment moves the outcome's."""
-        if cap.percentile is None:
-            return self.registry.dialect.number(cap.value or 0)
-        capped = (
-            self.user_value(period) if self.kind == "average" else self.amounts[0].value(period)
-        )
-        positive = self.registry.within(
-            self.population, f"case when {capped} > 0 then {capped} end"
-        )
-        return self.registry.percentiles(positive, [cap.percentile])[0]
-
-    def _outcomes(self, aggregation: Aggregation, period: Period, cap: Cap | None) -> list[str]:
-        ceiling = cap and self._ceiling(cap, period)
-
-        def capped(sql: str) -> str:
-            return f"case when {sql} > {ceiling} then {ceiling} else {sql} end" if ceiling else sql
-
+    def outcomes(self, aggregation: Aggregation, period: Period = "during") -> list[Variable]:
+        """(y) or (y, d). The pre-period has a cap of its own, since treatment moves the other."""
         y, *rest = (amount.value(period) for amount in self.amounts)
-        if not rest:
-            return [capped(y)]
-        d = rest[0]
-        if self.kind == "ratio":
+        if self.kind == "total":
+            return [self._capped(y)]
+        if self.kind == "ratio" and self.cap:
             # Both sides shrink together, so that a cap leaves the user's own ratio as it was.
-            return [
-                capped(y),
-                f"case when {y} > {ceiling} then {d} * {ceiling} / ({y}) else {d} end"
-                if ceiling
-                else d,
-            ]
-        mean = capped(f"coalesce({self.user_value(period)}, 0)")
+            share = variables.kept_share(y, self.cap, self.population)
+            return [self._capped(y), apply(np.multiply, rest[0], share)]
+        mean = self._capped(apply(variables.or_zero, self.user_value(period)))
         if aggregation == "double":
-            return [mean, self._has_rows(period)]
-        return [f"{mean} * {d}" if ceiling else y, d]
+            return [mean, self.has_rows(period)]
+        return [apply(np.multiply, mean, rest[0]) if self.cap else y, rest[0]]
+
+    def features(self, aggregation: Aggregation) -> list[Variable]:
+        """The pre-period's values, which reduce the outcomes' variance."""
+        if not self.has_history:
+            return []
+        features = self.outcomes(aggregation, "before")
+        if self.kind == "total" and self.amounts[0].is_flag:
+            # How often is a better predictor than whether.
+            features = [apply(np.log1p, Amount(self.amounts[0].total).value("before"))]
+        return list(dict.fromkeys([*features, self.has_rows("before")]))
+
+    def _capped(self, values: Variable) -> Variable:
+        return variables.capped(values, self.cap, self.population) if self.cap else values

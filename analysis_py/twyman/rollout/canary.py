@@ -23,10 +23,9 @@ def _tail_test(evidence: Evidence, row: GuardrailRow) -> GuardrailRow | None:
     metric = evidence.plan.metrics[row.metric]
     level, better = metric.deciding.level, metric.definition.better
     is_bounded = row.harm_high is not None and row.harm_high < float("inf")
-    if not (level and metric.series_key) or is_bounded or row.verdict == "fail":
+    if not (level and metric.series) or is_bounded or row.verdict == "fail":
         return None
-    series = evidence.plan.series_of(metric)
-    control, canary = evidence.everyone.quantile_arms(series, level)
+    control, canary = evidence.everyone.quantile_arms(metric.series, level)
     if not control.histogram.rows:
         return None
     standard = control.histogram.quantile(level)

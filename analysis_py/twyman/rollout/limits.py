@@ -1,8 +1,9 @@
 """The full rollout: with no control group left, guardrails are held to absolute limits."""
 
 from twyman.analysis.evidence import Evidence
+from twyman.checks.freshness import staleness
 from twyman.definitions.rollout import FullRollout
-from twyman.plan.model import MetricPlan
+from twyman.plan.estimands import MetricPlan
 from twyman.rollout.verdict import Verdict
 from twyman.stats.errors import NotEstimable
 from twyman.stats.limits import mean_against_limit
@@ -32,6 +33,8 @@ def judge_full(stage: FullRollout, evidence: Evidence) -> Verdict:
     summary = f"{' '.join(sentences)} That is {users:,} users in the last {hours:.4g} hours."
     if "breached" in states:
         return Verdict("running", "roll_back", summary, users)
+    if stale := staleness(evidence, evidence.plan.as_of_us):
+        return Verdict("running", "hold", f"{stale[0].message} {summary}", users)
     return Verdict("running", "hold" if "unclear" in states else "advance", summary, users)
 
 
@@ -40,9 +43,8 @@ def _measure(
 ) -> tuple[float, bool]:
     """The value, and whether it is surely on the bad side of the limit."""
     estimand, better = metric.deciding, metric.definition.better
-    if estimand.level and metric.series_key:
-        series = evidence.plan.series_of(metric)
-        arm = evidence.everyone.quantile_arms(series, estimand.level)[0]
+    if estimand.level and metric.series:
+        arm = evidence.everyone.quantile_arms(metric.series, estimand.level)[0]
         tail = tail_beyond(arm, limit, estimand.level, better, alpha)
         return arm.histogram.quantile(estimand.level), tail.interval.low > tail.allowed
 
@@ -52,6 +54,6 @@ def _measure(
         better,
         alpha,
         measured_users=evidence.measured_users(metric)[0],
-        lowest=evidence.everyone.extremes(estimand.outcomes[0])[0][0],
+        lowest=evidence.everyone.extremes(estimand.outcomes[0], metric.population)[0][0],
         unit=metric.definition.scale,
     )

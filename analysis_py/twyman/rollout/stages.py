@@ -94,7 +94,8 @@ def rollout_rows(
     if offline and experiment.review and (ab := compared.get("ab")):
         verdicts["ab"] = ab._replace(evidence=f"{ab.evidence} Offline, {score_change(offline)}.")
     if stages.full:
-        spans["full"] = from_micros(full_rollout_starts_us(experiment)), None
+        zone = plan.definitions.settings.timezone
+        spans["full"] = from_micros(full_rollout_starts_us(experiment, zone)), None
         verdicts["full"] = Verdict("upcoming", "hold", "The full rollout has not started.", 0)
         # After a rollback, the active users are on some other version.
         if full and not any(v and v.decision == "roll_back" for v in verdicts.values()):

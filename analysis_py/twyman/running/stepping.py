@@ -1,14 +1,25 @@
 """Runs the Python models between dbt invocations, on engines where dbt cannot run them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
 from graphlib import TopologicalSorter
 from typing import Any
 
 import pyarrow as pa
 
 from twyman.errors import InputError
+from twyman.steps.contract import contract_step
+from twyman.steps.findings import findings_step
+from twyman.steps.planning import plan_step
+from twyman.steps.reviews import reviews_step
 from twyman.warehouse.adapted import AdapterWarehouse
+from twyman.warehouse.base import Models
+
+_STEPS: dict[str, Callable[[Models], pa.Table]] = {
+    "twyman_plan": plan_step,
+    "twyman_input_contract": contract_step,
+    "twyman_findings": findings_step,
+    "twyman_masked_samples": reviews_step,
+}
 
 
 def phases(nodes: Mapping[str, Any]) -> Iterator[tuple[list[Any], Any | None]]:
@@ -30,35 +41,9 @@ def phases(nodes: Mapping[str, Any]) -> Iterator[tuple[list[Any], Any | None]]:
 
 
 def run_step(step: Any, nodes: Mapping[str, Any], warehouse: AdapterWarehouse) -> None:
-    """Calls the model's own code, and stores its table. Raises InputError for a returned error."""
+    """Calls what the model calls, and stores its table. Raises InputError for a returned error."""
     relations = {nodes[key].name: nodes[key].relation_name for key in step.depends_on_nodes}
-    module: dict[str, Any] = {}
-    exec(compile(step.raw_code, step.original_file_path, "exec"), module)
-    table = module["model"](_Dbt(step.relation_name, relations, warehouse), warehouse)
+    table = _STEPS[step.name](Models(warehouse, relations))
     if "error" in table.column_names and (errors := table["error"].drop_null().to_pylist()):
         raise InputError(errors[0])
     warehouse.write(step.relation_name, table)
-
-
-@dataclass(frozen=True)
-class _Relation:
-    name: str
-    warehouse: AdapterWarehouse
-
-    def to_arrow_table(self) -> pa.Table:
-        return self.warehouse.read(f"select * from {self.name}")
-
-
-@dataclass(frozen=True)
-class _Dbt:
-    """As much of a Python model's `dbt` argument as Twyman's models use."""
-
-    this: str
-    relations: Mapping[str, str]
-    warehouse: AdapterWarehouse
-
-    def config(self, **settings: Any) -> None:
-        """dbt read these when it parsed the model."""
-
-    def ref(self, name: str) -> _Relation:
-        return _Relation(self.relations[name], self.warehouse)

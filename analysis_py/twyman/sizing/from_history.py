@@ -61,8 +61,8 @@ def plan_rows(plan: Plan, history: Sequence[Evidence]) -> Iterator[PlanRow]:
 def _rehearse(evidence: Evidence, name: str) -> Rehearsal | None:
     """Compares all users with themselves, through the very estimator that an experiment uses."""
     metric, everyone = evidence.plan.metrics[name], evidence.everyone
-    twins = replace(everyone, arms=[everyone.arms[0]] * 2, _histograms={})
-    comparison = compare(evidence.plan, evidence.analysis, metric, metric.deciding, twins)[0]
+    twins = replace(everyone, arms=[0, 0])
+    comparison = compare(evidence.analysis, metric, metric.deciding, twins)[0]
     effect, plain = comparison.effect, comparison.plain_effect
     if not (effect and plain and effect.control_value and 0 < effect.std_error < math.inf):
         return None

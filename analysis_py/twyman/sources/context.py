@@ -6,8 +6,8 @@ from typing import Any
 
 from twyman.definitions.source import Source
 from twyman.errors import InputError
-from twyman.sources.engines import ENGINES, Engine
 from twyman.warehouse.base import QueryError, Warehouse
+from twyman.warehouse.dialect import Engine
 
 # Two columns that travel beside the source's own: a row's origin, and why its line is broken.
 FILE = "_twyman_file"
@@ -35,7 +35,7 @@ class Context:
 
     @property
     def engine(self) -> Engine:
-        return ENGINES[self.warehouse.dialect.name]
+        return self.warehouse.dialect.engine
 
     @property
     def is_duckdb(self) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from twyman.definitions.source import Expression
 from twyman.errors import did_you_mean
 from twyman.sources.context import Context, Scan
-from twyman.sources.engines import family
 from twyman.sources.presets import Candidate, Preset
 from twyman.sources.schema import (
     FLAGS,
@@ -18,6 +17,7 @@ from twyman.sources.schema import (
     find_column,
     fold,
 )
+from twyman.warehouse.dialect import family
 
 
 @dataclass(frozen=True)

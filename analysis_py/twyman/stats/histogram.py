@@ -65,16 +65,21 @@ class Histogram:
 
     def quantile_ranges(self, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The least and most each quantile can be: a hidden tie lies anywhere in its bin."""
-        bins = self._cumulative.searchsorted(self._ranks(levels))
+        bins = self.bins_at(levels)
         values, is_tie = self.quantiles(levels), self._holds_tie[bins]
         least = np.where(is_tie, self.minimums[bins], values)
         return least, np.where(is_tie, self.maximums[bins], values)
+
+    def bins_at(self, levels: np.ndarray) -> np.ndarray:
+        return self._cumulative.searchsorted(self._ranks(levels))
 
     def threshold(self, level: float) -> float:
         """The bin maximum whose share of rows is nearest `level`, short of the very largest.
 
         A quantile's precision is measured at this value. At the largest it would seem perfect.
         """
+        if not self.rows:
+            return 0.0
         last = max(len(self.counts) - 2, 0)
         target = level * self.rows
         above = min(int(self._cumulative.searchsorted(target)), last)
@@ -84,7 +89,7 @@ class Histogram:
 
     def largest_jump(self, low_level: float, high_level: float) -> float:
         """The share of rows in the biggest tie between two levels' quantiles, inclusive."""
-        first, last = self._cumulative.searchsorted(self._ranks(np.array([low_level, high_level])))
+        first, last = self.bins_at(np.array([low_level, high_level]))
         span = slice(first, last + 1)
         return float(self.counts[span].max(where=self._holds_tie[span], initial=1.0)) / self.rows
 

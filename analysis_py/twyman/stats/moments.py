@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-# A difference this much smaller than its operands is rounding error left by a long sum.
-_CANCELLATION = 1e-10
-# Users summed at a time: few enough to stay in the processor's cache.
-_BLOCK = 16_384
+# Numbers summed at a time: few enough to stay in the processor's cache.
+_CACHED_NUMBERS = 100_000
+_FEWEST_USERS_AT_A_TIME = 4096
 
 
 @dataclass(frozen=True)
 class Moments:
-    """Centred moments of some per-user variables: outcomes first, then features.
+    """Centred moments of some per-user variables. Those of disjoint groups merge with `+`.
 
     `cross` holds centred sums of products, not covariances. `third`, which switches on the skew
-    correction, holds centred sums too: (y³,) or (y³, y²d, yd², d³), where y and d are the first
-    two variables.
+    correction, holds the centred sums of a²b for the first few variables, a row for each a: so
+    (y³,) for one, and (y³, y²d, yd², d³) for two.
     """
 
     users: int
     mean: np.ndarray
     cross: np.ndarray
     third: np.ndarray | None = None
+    extremes: np.ndarray | None = None  # each variable's least, and each one's most
 
     @classmethod
     def empty(cls, variables: int) -> Moments:
@@ -36,58 +38,44 @@ class Moments:
 
     @classmethod
     def from_arrays(cls, *variables: ArrayLike, third: int = 0) -> Moments:
-        """From one array per variable, with third moments for the first `third` (0 to 2)."""
+        """From one array per variable, with third moments for the first `third`."""
         columns = [np.asarray(variable) for variable in variables]
-        size, users = len(columns), len(columns[0])
-        if users == 0:
-            return cls.empty(size)
-        sums, products, cubes = np.zeros(size), np.zeros((size, size)), np.zeros((third, third))
-        with np.errstate(invalid="ignore", over="ignore"):  # `is_finite` reports these
-            shift = np.array([column[:_BLOCK].mean(dtype=float) for column in columns])
-            for start in range(0, users, _BLOCK):
-                block = np.array([column[start : start + _BLOCK] for column in columns], float)
-                block -= shift[:, None]
-                sums += block.sum(axis=1)
-                products += block @ block.T
-                cubes += block[:third] ** 2 @ block[:third].T
-            return cls.from_sums(users, shift, sums, products, cubes.ravel() if third else None)
+        step = max(_CACHED_NUMBERS // len(columns), _FEWEST_USERS_AT_A_TIME)
+        parts = (
+            cls._of(np.array([column[start : start + step] for column in columns], float), third)
+            for start in range(0, len(columns[0]), step)
+        )
+        return reduce(add, parts) if len(columns[0]) else cls.empty(len(columns))
 
     @classmethod
-    def from_sums(
-        cls,
-        users: int,
-        shift: ArrayLike,
-        sums: ArrayLike,
-        products: ArrayLike,
-        third: ArrayLike | None = None,
-    ) -> Moments:
-        """From sums over users of z = value - shift, where any shift near the mean will do.
+    @np.errstate(invalid="ignore", over="ignore")  # `is_finite` reports these
+    def _of(cls, values: np.ndarray, third: int) -> Moments:
+        least, most = extremes = np.array([values.min(axis=1), values.max(axis=1)])
+        # A constant's mean has to be exact, or its rounding error would pass for variance.
+        mean = np.where(least == most, least, values.sum(axis=1) / values.shape[1])
+        values -= mean[:, None]
+        cubes = (values[:third] ** 2 @ values[:third].T).ravel() if third else None
+        return cls(values.shape[1], mean, values @ values.T, cubes, extremes)
 
-        `sums` is Σz, `products` the full symmetric matrix Σzz', and `third` is (Σy³,) or
-        (Σy³, Σy²d, Σyd², Σd³) of the shifted first two variables.
-        """
-        shift, raw = np.asarray(shift, dtype=float), np.asarray(products, dtype=float)
-        if users == 0:
-            return cls.empty(len(raw))
-        offset = np.asarray(sums, dtype=float) / users
-        cross = raw - users * (offset[:, None] * offset)
-        constant = cross.diagonal() < _CANCELLATION * raw.diagonal()
-        if constant.any():
-            cross[constant, :] = cross[:, constant] = 0.0
-        cubes = None if third is None else _centred_cubes(users, offset, raw, third)
-        return cls(int(users), _snap(shift + offset, shift), cross, cubes)
+    @np.errstate(invalid="ignore", over="ignore")
+    def __add__(self, other: Moments) -> Moments:
+        if not (self.users and other.users):
+            return self if self.users else other
+        users, gap = self.users + other.users, other.mean - self.mean
+        mean = self.mean + gap * (other.users / users)
+        cross = self.cross + other.cross + gap[:, None] * gap * (self.users * other.users / users)
+        third = extremes = None
+        if self._cubed and self._cubed == other._cubed:
+            third = (self._cubes_about(mean) + other._cubes_about(mean)).ravel()
+        if self.extremes is not None and other.extremes is not None:
+            extremes = np.minimum(self.extremes, other.extremes)
+            extremes[1] = np.maximum(self.extremes[1], other.extremes[1])
+        return Moments(users, mean, cross, third, extremes)
 
     @classmethod
     def pooled(cls, groups: Sequence[Moments]) -> Moments:
-        """The moments of several disjoint groups taken together, without third moments."""
-        users = np.array([group.users for group in groups])
-        means = np.array([group.mean for group in groups])
-        if not users.any():
-            return cls.empty(means.shape[1])
-        mean = users @ means / users.sum()
-        gaps = means - mean
-        cross = sum((group.cross for group in groups), (gaps.T * users) @ gaps)
-        return cls(int(users.sum()), mean, cross)
+        """Several disjoint groups taken together, to second moments."""
+        return reduce(add, (Moments(group.users, group.mean, group.cross) for group in groups))
 
     @property
     def covariance(self) -> np.ndarray:
@@ -98,35 +86,27 @@ class Moments:
     def is_finite(self) -> bool:
         return bool(np.isfinite(self.mean).all() and np.isfinite(self.cross).all())
 
-    def select(self, variables: Sequence[int]) -> Moments:
-        """Those variables, in that order. Third moments follow variables that keep their place."""
-        index = list(variables)
-        third = None
-        if self.third is not None and index[:1] == [0]:
-            third = self.third if index[:2] == [0, 1] else self.third[:1]
-        return Moments(self.users, self.mean[index], self.cross[index][:, index], third)
+    def select(self, variables: Sequence[int], third: int = 2) -> Moments:
+        """Those variables in that order, with what third moments the first `third` have."""
+        index = np.array(variables, dtype=np.intp)
+        chosen = Moments(self.users, self.mean[index], self.cross[index[:, None], index])
+        cubed = index[: min(third, int(np.argmin([*(index < self._cubed), False])))]
+        if self.third is None or not len(cubed):
+            return chosen
+        return replace(chosen, third=self.third[(cubed[:, None] * self._cubed + cubed).ravel()])
 
     def transform(self, matrix: ArrayLike) -> Moments:
         """The moments of `matrix @ variables`, one new variable a row, without third moments."""
         weights = np.asarray(matrix, dtype=float)
         return Moments(self.users, weights @ self.mean, weights @ self.cross @ weights.T)
 
+    @property
+    def _cubed(self) -> int:
+        return 0 if self.third is None else math.isqrt(len(self.third))
 
-_TRIPLES = ((0, 0, 0), (0, 0, 1), (0, 1, 1), (1, 1, 1))
-
-
-def _centred_cubes(users: int, offset: np.ndarray, raw: np.ndarray, third: ArrayLike) -> np.ndarray:
-    mean, pairs = offset[:2].tolist(), raw[:2, :2].tolist()  # NumPy's scalars are slow
-    corrections = [
-        2 * users * mean[a] * mean[b] * mean[c]
-        - mean[a] * pairs[b][c]
-        - mean[b] * pairs[a][c]
-        - mean[c] * pairs[a][b]
-        for a, b, c in _TRIPLES[: np.size(third)]
-    ]
-    return np.add(third, corrections)
-
-
-def _snap(mean: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    """Keep a mean of zero exact: 1e-17 in control would give an enormous lift instead of none."""
-    return np.where(np.abs(mean) < _CANCELLATION * np.abs(shift), 0.0, mean)
+    def _cubes_about(self, centre: np.ndarray) -> np.ndarray:
+        assert self.third is not None
+        size = self._cubed
+        gap, cross = (self.mean - centre)[:size], self.cross[:size, :size]
+        squares = (cross.diagonal() + self.users * gap**2)[:, None]
+        return self.third.reshape(size, size) + squares * gap + 2 * gap[:, None] * cross

@@ -7,7 +7,7 @@ means adjusts it and gives its standard error. The arm's histogram then turns sh
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from twyman.stats.effect import (
 from twyman.stats.errors import NotEstimable
 from twyman.stats.histogram import Histogram
 from twyman.stats.moments import Moments
+from twyman.stats.runs import Runs
 from twyman.stats.wald import wald_effect
 
 USERS_BEYOND_QUANTILE = 10
@@ -38,12 +39,27 @@ class QuantileArm(NamedTuple):
     """One arm's aggregates for one quantile.
 
     `moments` covers every user's (c, m, features...): m counts the user's rows, and c those at or
-    under the arm's own `histogram.threshold(p)`. `users_with_data` counts users with m > 0.
+    under a value near the arm's own quantile. `users_with_data` counts users with m > 0.
     """
 
     histogram: Histogram
     moments: Moments
     users_with_data: int
+
+    @classmethod
+    def at(
+        cls,
+        position: int,
+        thresholds: int,
+        histogram: Histogram,
+        counts: Moments,
+        features: Sequence[int] | None = None,
+    ) -> "QuantileArm":
+        """From `count_moments`, for the threshold at a position. Default: with all features."""
+        first_feature = thresholds + 2
+        chosen = range(len(counts.mean) - first_feature) if features is None else features
+        moments = counts.select([position, thresholds, *(first_feature + x for x in chosen)])
+        return cls(histogram, moments, round(counts.users * counts.mean[thresholds + 1]))
 
 
 def quantile_effect(
@@ -108,28 +124,31 @@ def quantile_arms(
     features: Sequence[np.ndarray] = (),
     owners: np.ndarray | None = None,
 ) -> list[tuple[QuantileArm, ...]]:
-    """Aggregate arrays as the warehouse would, but exactly: the arms, for each level.
+    """Summarises arrays that are all in memory, so with exact histograms: the arms, by level.
 
     `memberships`, one mask an arm, and `features` are per user. `owners` gives each value's user,
     unless users have one value each.
     """
+    runs = Runs(values, np.arange(len(values) + 1))
+    if owners is not None:
+        order = np.argsort(owners, kind="stable")
+        runs = Runs.of(values[order], np.bincount(owners, minlength=len(memberships[0])))
     arms = []
-    for is_member in memberships:
-        members = np.flatnonzero(is_member)
-        rows = members if owners is None else np.flatnonzero(is_member[owners])
-        own = values.take(rows)
-        histogram = Histogram.from_values(own)
-        thresholds = [histogram.threshold(p) if len(own) else 0.0 for p in levels]
-        below: list[np.ndarray] = [own <= threshold for threshold in thresholds]
-        counts: np.ndarray = np.ones(len(own), dtype=bool)
-        if owners is not None:
-            totals = partial(np.bincount, owners.take(rows), minlength=len(is_member))
-            counts, below = totals()[members], [totals(flags)[members] for flags in below]
-        moments = Moments.from_arrays(*below, counts, *(x.take(members) for x in features))
-        shared, with_data = range(len(levels), len(moments.mean)), int(np.count_nonzero(counts))
-        by_level = [moments.select([level, *shared]) for level in range(len(levels))]
-        arms.append([QuantileArm(histogram, selected, with_data) for selected in by_level])
+    for members in map(np.flatnonzero, memberships):
+        own = runs.take(members)
+        histogram = Histogram.from_values(own.values)
+        thresholds = [histogram.threshold(p) for p in levels]
+        counts = count_moments(own, thresholds, [x.take(members) for x in features])
+        arms.append(
+            [QuantileArm.at(level, len(levels), histogram, counts) for level in range(len(levels))]
+        )
     return list(zip(*arms, strict=True))
+
+
+def count_moments(rows: Runs, thresholds: list[float], features: Sequence[np.ndarray]) -> Moments:
+    """Of each user's rows under each threshold, all their rows, whether any, and the features."""
+    lengths = rows.lengths
+    return Moments.from_arrays(*rows.counts_under(thresholds), lengths, lengths > 0, *features)
 
 
 def observed_quantiles(pair: Sequence[QuantileArm], p: float) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from twyman.analysis.aggregates import Aggregates, Read
+from twyman.analysis.aggregates import Aggregates
 from twyman.analysis.curves import QuantileRow
 from twyman.analysis.daily import DailyRow
 from twyman.analysis.evidence import gather
@@ -21,6 +21,8 @@ from twyman.steps.experiments import Conclusions, experiment_rows
 from twyman.steps.planning import read_plan
 from twyman.steps.records import ExperimentRecord, InputRow, RunRow, experiment_records, run_row
 from twyman.steps.stacking import stack
+from twyman.summaries.feeds import from_warehouse
+from twyman.warehouse.base import Models
 
 KINDS = (
     *(OverviewRow, ResultRow, CheckRow, GuardrailRow, DecisionRow, DailyRow, TenureRow),
@@ -28,12 +30,12 @@ KINDS = (
 )
 
 
-def findings_step(read: Read) -> pa.Table:
+def findings_step(read: Models) -> pa.Table:
     plan, aggregates = read_plan(read("twyman_plan")), Aggregates(read)
     reuse = aggregates.rows("reuse")
     reused = {row["experiment_id"] for row in reuse if row["computed_in_run"] is not None}
     pending = [a for a in plan.analyses if not (a.is_comparison and a.experiment_id in reused)]
-    everything = gather(plan, pending, aggregates)
+    everything = gather(plan, pending, aggregates, from_warehouse(read))
     compared = [evidence for evidence in everything if evidence.analysis.is_comparison]
     checks = run_checks(compared)
     watched = {e.analysis.experiment_id: e for e in everything if e.analysis.stage == "full"}

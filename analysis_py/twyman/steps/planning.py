@@ -17,17 +17,17 @@ from twyman.plan.clock import to_micros
 from twyman.plan.compiler import compile_plan
 from twyman.plan.model import Plan
 from twyman.project import PACKAGE_DIR
-from twyman.warehouse.base import Warehouse
+from twyman.warehouse.base import Models
 
 _SCHEMA = pa.schema(dict.fromkeys(["for_models", "for_analysis", "error"], pa.string()))
 
 
-def plan_step(request_table: pa.Table, warehouse: Warehouse) -> pa.Table:
-    request = yaml.safe_load(bytes.fromhex(request_table["request"][0].as_py()))
+def plan_step(models: Models) -> pa.Table:
+    request = yaml.safe_load(bytes.fromhex(models("twyman_request")["request"][0].as_py()))
     try:
         definitions, base_dir = _find_definitions(request)
         as_of_us = to_micros(_as_of(request["as_of"]))
-        plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, warehouse)
+        plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, models.warehouse)
     except InputError as error:
         return pa.Table.from_pylist([{"error": str(error)}], _SCHEMA)
     plan.sql.constants["is_demo"] = _is_demo(request)

@@ -3,19 +3,18 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import pyarrow as pa
 from dbt_common.exceptions import DbtRuntimeError
 
-from twyman.warehouse.base import QueryError
+from twyman.warehouse.base import BlockTask, QueryError, Result
 from twyman.warehouse.dialect import Dialect
 
 _ROWS_PER_STATEMENT = 5000
 _ARROW_TYPES = {
-    r".*(double|float|real|numeric|decimal).*(\[\]|>)": pa.list_(pa.float64()),
     r".*int.*(\[\]|>)": pa.list_(pa.int64()),
     r"double( precision)?|float|real|(numeric|decimal).*": pa.float64(),
     r"(tiny|small|big)?int(eger)?": pa.int64(),
@@ -35,7 +34,7 @@ _KINDS = {
 
 
 class AdapterWarehouse(ABC):
-    """A new engine says how it names types, and how it reads rows from JSON."""
+    """A new engine says how it names types, reads rows from JSON and hands over blocks."""
 
     dialect: ClassVar[Dialect]
 
@@ -49,6 +48,10 @@ class AdapterWarehouse(ABC):
     @abstractmethod
     def json_rows(self, literal: str, columns: dict[str, str]) -> str:
         """A SELECT of the objects in a JSON array, given their quoted names and SQL types."""
+
+    @abstractmethod
+    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+        """As `Warehouse` describes."""
 
     def read(self, sql: str) -> pa.Table:
         description, rows = self.fetch(sql)
@@ -105,7 +108,9 @@ class AdapterWarehouse(ABC):
 
 def _array(values: list[Any], type_name: str) -> pa.Array:
     """Typed by the engine's column, so that an empty or all-null one keeps its type."""
-    arrow_type = next(
-        (t for name, t in _ARROW_TYPES.items() if re.fullmatch(name, type_name)), None
-    )
-    return pa.array(values).cast(arrow_type) if arrow_type else pa.array(values)
+    known = arrow_type(type_name)
+    return pa.array(values).cast(known) if known else pa.array(values)
+
+
+def arrow_type(type_name: str) -> pa.DataType | None:
+    return next((t for name, t in _ARROW_TYPES.items() if re.fullmatch(name, type_name)), None)

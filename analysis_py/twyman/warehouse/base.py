@@ -1,8 +1,13 @@
-from typing import Protocol
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
 
 import pyarrow as pa
 
 from twyman.warehouse.dialect import Dialect
+
+Result = TypeVar("Result")
+BlockTask = Callable[[Mapping[str, pa.Table]], Result]
 
 
 class Warehouse(Protocol):
@@ -16,6 +21,23 @@ class Warehouse(Protocol):
 
     def columns(self, select_sql: str) -> dict[str, str]:
         """A query's column names and engine types, without running it. Raises QueryError."""
+
+    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+        """Runs a task on the queries' rows, a block of `user_key`s at a time.
+
+        The first query has every user who matters.
+        """
+
+
+@dataclass(frozen=True)
+class Models:
+    """The dbt models that a step may read. Calling it reads one whole."""
+
+    warehouse: Warehouse
+    relations: Mapping[str, str]
+
+    def __call__(self, name: str) -> pa.Table:
+        return self.warehouse.read(f"select * from {self.relations[name]} as t")
 
 
 class QueryError(Exception):

@@ -1,9 +1,16 @@
 import logging
-from collections.abc import Sequence
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial, reduce
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from twyman.warehouse.adapted import AdapterWarehouse
+from twyman.warehouse.base import BlockTask, Result
 from twyman.warehouse.dialect import DIALECTS
+from twyman.warehouse.ranges import block_count
 
 
 class SparkWarehouse(AdapterWarehouse):
@@ -21,3 +28,26 @@ class SparkWarehouse(AdapterWarehouse):
         listed = ", ".join(f"{name}: {type_name}" for name, type_name in columns.items())
         schema = self.dialect.text(f"array<struct<{listed}>>")
         return f"select inline(from_json({literal}, {schema}, map('mode', 'FAILFAST')))"
+
+    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+        """The task runs in the executors, so only its results reach the driver."""
+        from pyspark.sql import DataFrame, SparkSession, functions
+
+        session = SparkSession.builder.getOrCreate()
+        frames = {name: session.sql(sql) for name, sql in queries.items()}
+        blocks = max(block_count(self, queries), session.sparkContext.defaultParallelism)
+        stacked = reduce(
+            partial(DataFrame.unionByName, allowMissingColumns=True),
+            (frame.withColumn("_query", functions.lit(name)) for name, frame in frames.items()),
+        ).withColumn("_block", functions.pmod(functions.xxhash64("user_key"), blocks))
+        columns = {name: frame.columns for name, frame in frames.items()}
+
+        def run(rows: pa.Table) -> pa.Table:
+            tables = {n: rows.filter(pc.field("_query") == n).select(columns[n]) for n in columns}
+            return pa.table({"result": [pickle.dumps(task(tables))]})
+
+        grouped = stacked.repartition(blocks, "_block").groupBy("_block")
+        results = grouped.applyInArrow(run, "result binary").toLocalIterator(
+            prefetchPartitions=True
+        )
+        return (pickle.loads(row.result) for row in results)

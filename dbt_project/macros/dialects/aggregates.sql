@@ -41,18 +41,3 @@
 
 {% macro default__element(array, position) %}{{ array }}[{{ position }}]{% endmacro %}
 {% macro spark__element(array, position) %}element_at({{ array }}, {{ position }}){% endmacro %}
-
-{# An array of exact percentiles: for each level, the smallest value that reaches it. #}
-{% macro percentiles(expression, levels) -%}
-    {{ adapter.dispatch('percentiles', 'twyman')(twyman.double(expression), levels) }}
-{%- endmacro %}
-
-{% macro default__percentiles(expression, levels) -%}
-    percentile_disc({{ twyman.array_of(levels) }}) within group (order by {{ expression }})
-{%- endmacro %}
-
-{% macro spark__percentiles(expression, levels) -%}
-    array({% for level in levels %}
-        percentile_disc({{ level }}) within group (order by {{ expression }}){{ ',' if not loop.last }}
-    {%- endfor %})
-{%- endmacro %}

@@ -16,6 +16,21 @@
     xxhash64({% for one in expressions %}{{ one }}, ({{ one }}) is null, {% endfor %}0)
 {%- endmacro %}
 
+{# The same for one text, fit to tell different ones apart. #}
+{% macro hash_of_text(text) -%}
+    {{ adapter.dispatch('hash_of_text', 'twyman')(text) }}
+{%- endmacro %}
+
+{% macro default__hash_of_text(text) %}{{ twyman.hash_of([text]) }}{% endmacro %}
+
+{#
+    DuckDB mixes the last bytes of every eight poorly, so similar URLs and ids collide. In a copy
+    shifted by four, those are the bytes that it mixes well. md5 would cost twenty times as much.
+#}
+{% macro duckdb__hash_of_text(text) -%}
+    {{ twyman.hash_of([text, "'....' || " ~ text]) }}
+{%- endmacro %}
+
 {# An aggregate that changes when any row does, in whatever order the rows come. #}
 {% macro fingerprint(expressions) -%}
     cast({{ adapter.dispatch('wide_sum', 'twyman')(twyman.hash_of(expressions)) }} as decimal(38, 0))

@@ -1,30 +1,29 @@
 {#
-    DuckDB can run out of memory when one statement has several large joins to spill. So a model
-    that holds `width` numbers for each of some `rows` takes only the first slice of users that fits,
-    and its post-hook, `add_later_slices`, runs it again for each of the others.
+    DuckDB can run out of memory when one statement has several large joins to spill. So the totals
+    take the first slice of users that fits, and their post-hook runs them again for each other.
 #}
-{% macro in_first_slice(rows, width, where='true') %}
-    {% if not (execute and width and target.type == 'duckdb' and load_relation(rows)) %}
-        {{ return('true') }}
+{% macro slice_count() %}
+    {% set exposures = twyman.computed_exposures() %}
+    {% if not (execute and target.type == 'duckdb' and load_relation(ref('twyman_exposures'))) %}
+        {{ return(1) }}
     {% endif %}
-    {% set query %}
-        select count(*), parse_formatted_bytes(current_setting('memory_limit'))
-        from {{ rows }} where {{ where }}
-    {% endset %}
-    {% set count, limit = run_query(query)[0] | map('int') %}
-    {% set slices = 1 + count * width * var('twyman_bytes_per_number', 32) // limit %}
-    {{ return(twyman.in_slice(0, slices) if slices > 1 else 'true') }}
+    {% set periods = twyman.plan().passes | map(attribute='periods') | sum(start=[]) %}
+    {% set width = periods | map(attribute='totals') | map('length') | sum %}
+    {% set users, limit = run_query(
+        "select count(*), parse_formatted_bytes(current_setting('memory_limit')) from " ~ exposures
+    )[0] | map('int') %}
+    {{ return(1 + users * width * var('twyman_bytes_per_number', 32) // limit) }}
 {% endmacro %}
 
-{% macro in_slice(number, slices) -%}
-    members.user_key % {{ slices }} = {{ number }} /* slice */
-{%- endmacro %}
+{% macro in_slice() %}
+    {% set slices = twyman.slice_count() %}
+    {{ return('user_key % ' ~ slices ~ " = coalesce(getvariable('slice'), 0)" if slices > 1 else 'true') }}
+{% endmacro %}
 
 {% macro add_later_slices() %}
-    {% set code = model.compiled_code or '' %}
-    {% set found = modules.re.search(twyman.in_slice(0, '([0-9]+)') | replace('*', '[*]'), code) %}
-    {% set slices = found[1] | int if found else 1 %}
-    {% for number in range(1, slices) %}
-        insert into {{ this }} {{ code | replace(found[0], twyman.in_slice(number, slices)) }};
+    {% for number in range(1, twyman.slice_count()) %}
+        set variable slice = {{ number }};
+        insert into {{ this }} {{ model.compiled_code }};
+        reset variable slice;
     {% endfor %}
 {% endmacro %}

@@ -11,7 +11,7 @@
 
 {# One source's rows out of the stacked fact tables, under their own column names. #}
 {% macro fact_rows(relation) -%}
-    select {{ twyman.listed(relation.columns) }} _occurred_us, user_id as _user_id
+    select {{ twyman.listed(relation.columns) }} _occurred_us, _is_date, user_id as _user_id
     from {{ twyman.activity_relations().facts }} as stacked
     where source_name = {{ relation.source }} and _reason is null
 {%- endmacro %}

@@ -1,31 +1,48 @@
 {#
-    A table that a metric's `of` names. Whatever a metric counts is a row
-    with a user and three times:
+    A table that a metric's `of` names. Whatever a metric counts is a row with a user and three times:
 
     - it is after an exposure if `since_us` is at or after it;
     - it is before an end if `until_us` is before it;
     - nothing from `settled_us` on can change it, so it may predict an exposure from then on.
+
+    `since_us` is the row's own last moment, `_latest_us`, or a little later for a page view and its
+    clicks, since exposure is often logged just after the page that caused it.
 #}
 {% macro timed_rows(relation, plan) -%}
-    {%- set relations = twyman.activity_relations() -%}
+    {%- set lag_us = 0 if relation.is_exact else plan.constants.exposure_lag_us -%}
+    select
+        *,
+        greatest(_latest_us, _viewed_us + {{ lag_us }}) as since_us,
+        case when _settles_us is not null
+            then greatest(_settles_us, _latest_us + 1, _viewed_us + {{ plan.constants.exposure_lag_us }} + 1)
+        end as settled_us
+    from ({{ twyman.spanning_rows(relation, plan) }}) as spanning
+{%- endmacro %}
+
+{# A row with a date and no time spans that day. #}
+{% macro spanning_rows(relation, plan) -%}
     {%- set rows = relation.name != 'facts'
         and twyman.activity_rows(relation.name, plan, relation.with_ids) -%}
     {%- set gap_us = plan.constants.session_gap_us -%}
     {%- set click_us = plan.constants.successful_click_us -%}
+    {%- set time_us = 'ended_us' if relation.name == 'sessions' else 'occurred_us' -%}
+    {%- set latest_us = twyman.day_end(time_us, plan) if plan.events.is_dated else time_us -%}
 
     {%- if relation.name == 'observations' -%}
         select
             *,
-            occurred_us as since_us,
             occurred_us as until_us,
-            occurred_us + case when is_click then {{ click_us }} else 1 end as settled_us
+            {{ latest_us }} as _latest_us,
+            case when is_page_view or is_click then page_viewed_us end as _viewed_us,
+            occurred_us + case when is_click then {{ click_us }} else 1 end as _settles_us
         from {{ rows }} as observations
     {%- elif relation.name == 'sessions' -%}
         select
             *,
-            ended_us as since_us,
             started_us as until_us,
-            ended_us + {{ [gap_us, click_us] | max }} as settled_us
+            {{ latest_us }} as _latest_us,
+            last_viewed_us as _viewed_us,
+            ended_us + {{ [gap_us, click_us] | max }} as _settles_us
         from {{ rows }} as sessions
     {%- elif relation.name == 'page_views' -%}
         {#- A page view with late clicks stands twice: whole as an outcome, and without them as
@@ -34,28 +51,45 @@
             + plan.events.carried + (['user_id', 'session_id'] if relation.with_ids else []) -%}
         select
             {{ twyman.listed(shared) }} clicks, revenue,
-            occurred_us as since_us,
             occurred_us as until_us,
-            case when prompt_clicks is null then occurred_us + {{ gap_us }} end as settled_us
+            {{ latest_us }} as _latest_us,
+            occurred_us as _viewed_us,
+            case when prompt_clicks is null then occurred_us + {{ gap_us }} end as _settles_us
         from {{ rows }} as page_views
         union all
         select
             {{ twyman.listed(shared) }} prompt_clicks, prompt_revenue,
-            occurred_us, null, occurred_us + {{ gap_us }}
+            null, {{ latest_us }}, occurred_us, occurred_us + {{ gap_us }}
         from {{ rows }} as page_views
         where prompt_clicks is not null
     {%- else -%}
         select
             users.user_key,
             facts.*,
-            facts._occurred_us as since_us,
-            facts._occurred_us as until_us,
-            facts._occurred_us + 1 as settled_us
+            _occurred_us as until_us,
+            case when _is_date then {{ twyman.day_end('_occurred_us', plan) }} else _occurred_us end
+                as _latest_us,
+            cast(null as bigint) as _viewed_us,
+            _occurred_us + 1 as _settles_us
         from ({{ twyman.fact_rows(relation) }}) as facts
-        inner join {{ relations.users }} as users on facts._user_id = users.user_id
+        inner join {{ twyman.activity_relations().users }} as users on facts._user_id = users.user_id
     {%- endif -%}
 {%- endmacro %}
 
 {% macro plain_rows(spec, plan) -%}
     {{ twyman.timed_rows(spec.relation, plan) }}
+{%- endmacro %}
+
+{# Without a start and an end, each row of the assignments is an outcome. #}
+{% macro assignments_rows(spec, plan) -%}
+    select
+        assignments.*,
+        users.user_key,
+        {{ twyman.from_micros('_assigned_us') }} as assigned_at,
+        _assigned_us as since_us,
+        _assigned_us as until_us,
+        cast(null as bigint) as settled_us
+    from {{ ref('twyman_stg_assignments') }} as assignments
+    inner join {{ ref('twyman_users') }} as users on assignments.user_id = users.user_id
+    where _reason is null
 {%- endmacro %}

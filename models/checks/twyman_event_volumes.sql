@@ -2,19 +2,6 @@
 
 with
 
-analyses as (
-    select * from ({{ plan.literal_tables.analyses }}) as listed
-    where
-        experiment_key is not null
-        and experiment_id in (
-            select experiment_id from {{ ref('twyman_reuse') }} where computed_in_run is null
-        )
-),
-
-visits as (
-    {{ twyman.visits() }}
-),
-
 assigned as (
     select
         enrolments.analysis_key,
@@ -22,14 +9,16 @@ assigned as (
         enrolments.first_assigned_us - {{ plan.constants.pre_period_us }} as since_us,
         analyses.ends_us
     from {{ ref('twyman_enrolments') }} as enrolments
-    inner join analyses on enrolments.analysis_key = analyses.analysis_key
+    inner join {{ ref('twyman_computed_analyses') }} as analyses
+        on enrolments.analysis_key = analyses.analysis_key
+    where analyses.experiment_key is not null
 ),
 
 dated as (
     select
         *,
         {{ twyman.day_of('started_us', plan) }} as day_number
-    from visits
+    from ({{ twyman.visits() }}) as visits
 )
 
 select
@@ -37,21 +26,8 @@ select
     dated.source_name,
     dated.day_number,
     count(*) as visits,
-    cast(sum(dated.events) as bigint) as events,
-    cast(null as bigint) as newest_us
+    cast(sum(dated.events) as bigint) as events
 from dated
 inner join assigned on dated.user_key = assigned.user_key
 where dated.ended_us >= assigned.since_us and dated.started_us < assigned.ends_us
 group by 1, 2, 3
-
-union all
-
-select
-    0,
-    source_name,
-    0,
-    count(*),
-    cast(sum(events) as bigint),
-    max(ended_us)
-from visits
-group by source_name

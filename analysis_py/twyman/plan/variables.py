@@ -1,0 +1,141 @@
+"""What the summaries are of: values of each user, worked out from the marts' columns.
+
+Equal variables compare equal, so each is computed once however many metrics need it.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from twyman.definitions.caps import Cap
+
+Period = Literal["during", "before", "early", "late"]
+# Users exposed before this time, or None for all. It leaves out those whose window is open.
+Population = int | None
+Part = TypeVar("Part")
+
+
+class Window(NamedTuple):
+    """Which rows count, as offsets from exposure. With no `until_us`, up to the end."""
+
+    after_us: int = 0
+    until_us: int | None = None
+
+
+class Total(NamedTuple):
+    """Each user's sum of a measure over a period; NaN without rows.
+
+    Without a table, it is one value of the user's first assignment.
+    """
+
+    name: str
+    table: str | None = None
+    measure: str = ""
+    window: Window = Window()
+    period: Period = "during"
+
+    def at(self, period: Period) -> "Total":
+        if period == "before" and self.table:
+            return Total(f"{self.measure}__before", self.table, self.measure, Window(), period)
+        return self._replace(period=period)
+
+
+class Column(NamedTuple):
+    name: str
+
+
+class Variable(NamedTuple):
+    """A function of arrays. Each argument is another variable, a part of one, or a constant."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+class Percentile(NamedTuple):
+    """Of a variable's known values in all variants. NaN with fewer than `least_values`."""
+
+    variable: Variable
+    level: float
+    population: Population = None
+    least_values: float = 1
+
+
+class Commonest(NamedTuple):
+    """The value of a text column that has this rank, counted from 0."""
+
+    column: Column
+    rank: int
+
+
+def apply(function: Callable[..., Any], *arguments: Any) -> Variable:
+    return Variable(function, arguments)
+
+
+def parts_of(wanted: Any, kind: type[Part]) -> Iterator[Part]:
+    """Everything of a kind that some variables are made from."""
+    if isinstance(wanted, kind):
+        yield wanted
+    if isinstance(wanted, tuple | list) and not isinstance(wanted, Total):
+        for part in wanted:
+            yield from parts_of(part, kind)
+
+
+def is_known(values: np.ndarray) -> np.ndarray:
+    return ~np.isnan(values)
+
+
+def or_zero(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(values), 0.0, values)
+
+
+def quotient(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+    return numerators / np.where(denominators == 0, np.nan, denominators)
+
+
+def scaled(variable: Any, scale: float) -> Variable:
+    return variable if scale == 1 else apply(np.multiply, variable, scale)
+
+
+def nonzero(variable: Variable) -> Variable:
+    return apply(np.not_equal, variable, 0)
+
+
+def steps(values: Variable, levels: Sequence[float]) -> list[Variable]:
+    """0/1 variables that place a value among its percentiles. The first says that it exists."""
+    above = (apply(np.greater, values, Percentile(values, level)) for level in levels)
+    return [apply(is_known, values), *above]
+
+
+def capped(values: Variable, cap: Cap, population: Population) -> Variable:
+    upper, lower = cap.upper, cap.lower
+    ceiling: Any = upper.value if upper else np.inf
+    floor: Any = lower.value if lower else -np.inf
+    if upper and upper.percentile:
+        ceiling = Percentile(apply(_sizes, values, 1), upper.percentile, population)
+    if lower and (level := lower.percentile):
+        # A lone refund is its own percentile, so too few go by the positive values' instead.
+        own = Percentile(apply(_sizes, values, -1), level, population, round(1 / (1 - level)))
+        floor = apply(_floor, own, Percentile(apply(_sizes, values, 1), level, population))
+    return apply(_clipped, values, floor, ceiling)
+
+
+def kept_share(values: Variable, cap: Cap, population: Population) -> Variable:
+    """How much of each user's value a cap leaves."""
+    return apply(_share, capped(values, cap, population), values)
+
+
+def _sizes(values: np.ndarray, sign: int) -> np.ndarray:
+    return np.where(sign * values > 0, sign * values, np.nan)
+
+
+def _floor(size: float, otherwise: float) -> float:
+    return -(otherwise if np.isnan(size) else size)
+
+
+def _clipped(values: np.ndarray, floor: float, ceiling: float) -> np.ndarray:
+    return np.fmax(np.fmin(values, ceiling), floor)
+
+
+def _share(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
+    return np.where(parts == wholes, 1.0, parts / wholes)

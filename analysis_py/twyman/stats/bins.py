@@ -1,0 +1,130 @@
+"""Histograms of bounded size that are built a block at a time, and refined where it matters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from twyman.stats.histogram import Histogram
+
+COARSE, FINE = 2048, 4096  # bins in a first look, and in a closer one
+# Bins are refined up to this many standard errors from a level, were the rows independent.
+_REACH = 12
+# A quantile's precision is measured at a bin's edge, so that bin may hold only this share of rows.
+_HEAVIEST_BIN = 0.01
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Values share a bin if their floats differ only in the last `dropped_bits` bits.
+
+    It drops the fewest that leave at most `limit` bins. So few or tied values stay exact, and no
+    result depends on how the values were divided into blocks. Disjoint groups merge with `+`.
+    """
+
+    counts: np.ndarray
+    minimums: np.ndarray
+    maximums: np.ndarray
+    sums: np.ndarray
+    limit: int
+    dropped_bits: int = 0
+
+    @classmethod
+    def of(cls, values: np.ndarray, limit: int = COARSE, within: np.ndarray | None = None) -> Bins:
+        """With `within`, only of the values in those ranges: a row of starts and one of ends."""
+        ordered = np.sort(values) + 0.0  # which leaves one kind of zero
+        if within is not None:
+            first, past = ordered.searchsorted(within[0]), ordered.searchsorted(within[1], "right")
+            ordered = ordered[positions_between(first, past)]
+        return cls(np.ones(len(ordered)), ordered, ordered, ordered, limit)._grouped()
+
+    def __add__(self, other: Bins) -> Bins:
+        dropped_bits = max(self.dropped_bits, other.dropped_bits)
+        return Bins(*_interleaved(self, other), self.limit, dropped_bits)._grouped()
+
+    @np.errstate(invalid="ignore", over="ignore")
+    def _grouped(self) -> Bins:
+        if len(self.counts) < 2:
+            return self
+        bits, dropped = self.minimums.view(np.uint64), self.dropped_bits
+        changes = bits[1:] ^ bits[:-1]
+        if len(changes) >= self.limit:
+            too_fine = int(np.partition(changes, -self.limit)[-self.limit])
+            dropped = max(dropped, too_fine.bit_length())
+        starts = np.concatenate([[0], np.flatnonzero(changes >= 1 << dropped) + 1])
+        return Bins(
+            np.add.reduceat(self.counts, starts),
+            self.minimums[starts],
+            np.maximum.reduceat(self.maximums, starts),
+            np.add.reduceat(self.sums, starts),
+            self.limit,
+            dropped,
+        )
+
+    def histogram(self) -> Histogram:
+        return Histogram(self.counts, self.minimums, self.maximums, self.sums)
+
+
+NO_VALUES = Bins.of(np.empty(0))
+
+
+def positions_between(first: np.ndarray, past: np.ndarray) -> np.ndarray:
+    """All of each range of positions, one range after another."""
+    lengths = past - first
+    return np.repeat(past - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+
+
+def inexact_ranges(histogram: Histogram, levels: Sequence[float]) -> np.ndarray:
+    """The bins that must be refined to know these quantiles exactly."""
+    return _ranges(histogram, _near(histogram, levels, 0))
+
+
+def heavy_ranges(histogram: Histogram, levels: Sequence[float]) -> np.ndarray:
+    """The bins that must be refined before they can give thresholds for these quantiles."""
+    is_heavy = histogram.counts > _HEAVIEST_BIN * histogram.rows
+    return _ranges(histogram, _near(histogram, levels, 0) & is_heavy)
+
+
+def interval_ranges(histogram: Histogram, levels: Sequence[float]) -> np.ndarray:
+    """The bins that these quantiles' intervals may read."""
+    return _ranges(histogram, _near(histogram, levels, _REACH))
+
+
+def refined(histogram: Histogram, finer: Bins) -> Histogram:
+    """`finer` holds all the values of some of the histogram's bins, and replaces those."""
+    if not len(finer.counts):
+        return histogram
+    parent = histogram.maximums.searchsorted(finer.minimums)
+    if (finer.maximums > histogram.maximums[parent]).any():
+        return histogram  # they are no finer
+    kept = np.ones(len(histogram.counts), dtype=bool)
+    kept[parent] = False
+    return Histogram(*_interleaved(histogram, finer, kept))
+
+
+def _near(histogram: Histogram, levels: Sequence[float], reach: float) -> np.ndarray:
+    is_near = np.zeros(len(histogram.counts), dtype=bool)
+    if histogram.rows:
+        shares = np.array(levels)
+        slack = reach * np.sqrt(shares * (1 - shares) / histogram.rows)
+        first, last = histogram.bins_at(shares - slack), histogram.bins_at(shares + slack)
+        is_near[positions_between(first, last + 1)] = True
+    return is_near
+
+
+def _ranges(histogram: Histogram, is_wanted: np.ndarray) -> np.ndarray:
+    chosen = is_wanted & (histogram.minimums < histogram.maximums)
+    return np.array([histogram.minimums[chosen], histogram.maximums[chosen]])
+
+
+def _interleaved(
+    one: Bins | Histogram, other: Bins, kept: np.ndarray | slice = slice(None)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    counts, minimums, maximums, sums = (
+        np.concatenate([getattr(one, name)[kept], getattr(other, name)])
+        for name in ("counts", "minimums", "maximums", "sums")
+    )
+    order = np.argsort(minimums, kind="stable")
+    return counts[order], minimums[order], maximums[order], sums[order]

@@ -1,0 +1,89 @@
+"""Summaries of the primary metric and guardrails by day, and by day since exposure."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from twyman.plan.variables import Total, Variable, or_zero, parts_of
+from twyman.stats.bins import Bins
+from twyman.stats.moments import Moments
+from twyman.stats.runs import Runs
+from twyman.summaries.blocks import split
+from twyman.summaries.requests import Request
+from twyman.summaries.users import EVERYONE, Users
+
+_DAILY_BINS = 1024
+
+
+def day_by_day(users: Users, request: Request) -> Iterator[tuple[Any, Any]]:
+    """Days count from the analysis's first. A row belongs to the day on which it begins."""
+    if not request.days:
+        return
+    ends_us = request.day_ends_us
+    exposure_days = np.searchsorted(ends_us, users.exposed_us, "right")
+    ranked = [series.values() for series in request.daily_series]
+    summed = [group.variables for group in request.daily_groups]
+    summed.append([values for values in ranked if isinstance(values, Variable)])
+    totals = {total for total in parts_of(summed, Total) if total.table}
+
+    def days_of(total: Total) -> Runs:
+        times = users.row_column(total, "until_us")
+        days = np.searchsorted(ends_us, times.values, "right")
+        return times._replace(values=np.maximum(days, times.spread(exposure_days)))
+
+    days = {total: days_of(total) for total in totals}
+    running = {total: np.full(users.count, np.nan) for total in totals}
+    by_day = {total: _totals(users.runs(total), days[total].values) for total in totals}
+    for day, end_us in enumerate(ends_us):
+        for total, so_far in running.items():
+            today = next(by_day[total])
+            running[total] = np.where(np.isnan(today), so_far, or_zero(so_far) + today)
+        then = users.with_totals(running)
+        yield from _moments(then, request, ("by day", day), end_us)
+        for series, values in zip(request.daily_series, ranked, strict=True):
+            if isinstance(values, Variable):
+                population = min(series.shape.population or end_us, end_us)
+                for variant, members in users.arms(EVERYONE, population).items():
+                    known = Runs.one_each(then[values][members]).values
+                    yield ("so far", series, variant, day), Bins.of(known, _DAILY_BINS)
+
+    by_offset = {
+        total: _totals(users.runs(total), own.values - own.spread(exposure_days))
+        for total, own in days.items()
+    }
+    for offset in range(request.days_open if request.daily_groups else 0):
+        then = users.with_totals({total: next(each) for total, each in by_offset.items()})
+        reached_us = ends_us[request.days_open - 1 - offset]
+        yield from _moments(then, request, ("since exposure", offset), reached_us)
+
+    for series, values in zip(request.daily_series, ranked, strict=True):
+        if isinstance(values, Total):
+            rows, row_days = users.runs(values), days_of(values)
+            for variant, members in users.arms(EVERYONE, series.shape.population).items():
+                own = rows.take(members).values
+                for day, positions in split(row_days.take(members).values).items():
+                    yield ("on day", series, variant, day), Bins.of(own[positions], _DAILY_BINS)
+
+
+def _totals(rows: Runs, days: np.ndarray) -> Iterator[np.ndarray]:
+    """Each user's total on day 0, day 1 and so on for ever; NaN without rows."""
+    owners, users, positions, day = rows.owners, len(rows.lengths), split(days), 0
+    while True:
+        chosen = positions.get(day, slice(0))
+        totals = np.full(users, np.nan)
+        active = owners[chosen]
+        totals[active] = np.bincount(active, rows.values[chosen], users)[active]
+        yield totals
+        day += 1
+
+
+def _moments(
+    users: Users, request: Request, key: tuple[str, int], exposed_by_us: int
+) -> Iterator[tuple[Any, Moments]]:
+    for number, (population, variables, cubed) in enumerate(request.daily_groups):
+        columns = [users[variable] for variable in variables]
+        bound = min(population or exposed_by_us, exposed_by_us)
+        for variant, members in users.arms(EVERYONE, bound).items():
+            moments = Moments.from_arrays(*(column[members] for column in columns), third=cubed)
+            yield (*key, number, variant), moments

@@ -1,0 +1,34 @@
+"""How blocks reach the fold."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from twyman.plan.shapes import ASSIGNMENTS
+from twyman.summaries.blocks import EXPOSURES, TOTALS
+from twyman.summaries.fold import Feed, Task
+from twyman.warehouse.base import Models
+
+_KEYS = {
+    TOTALS: ["analysis_key", "variant_key", "first_assigned_us", "exposed_us"],
+    EXPOSURES: ["analysis_key", "variant_key", "exposed_us"],
+    ASSIGNMENTS: ["only_analysis_key", "since_us", "until_us"],
+}
+_ROW_KEYS = ["since_us", "until_us", "settled_us"]
+
+
+def from_warehouse(models: Models) -> Feed:
+    def feed(task: Task, columns: Mapping[str, Sequence[str]]) -> Iterable[Any]:
+        queries = {table: _query(models, table, names) for table, names in columns.items()}
+        return models.warehouse.map_blocks(task, queries)
+
+    return feed
+
+
+def _query(models: Models, table: str, columns: Sequence[str]) -> str:
+    listed = ", ".join(dict.fromkeys(["user_key", *_KEYS.get(table, _ROW_KEYS), *columns]))
+    if table in (TOTALS, EXPOSURES):
+        model = "twyman_user_totals" if table == TOTALS else "twyman_exposures"
+        return f"select {listed} from {models.relations[model]} as t"
+    has_value = " or ".join(f"{measure} is not null" for measure in columns)
+    rows = models.relations["twyman_row_values"]
+    return f"select {listed} from {rows} as t where table_name = '{table}' and ({has_value})"

@@ -1,0 +1,139 @@
+"""What each pass takes from a block. Every summary merges with another block's by `+`."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from twyman.plan.estimands import Series
+from twyman.plan.variables import Percentile, Population, Total, Variable, nonzero
+from twyman.stats.bins import COARSE, FINE, Bins
+from twyman.stats.moments import Moments
+from twyman.stats.quantiles import count_moments
+from twyman.stats.runs import Runs
+from twyman.summaries.blocks import EXPOSURES, split
+from twyman.summaries.days import day_by_day
+from twyman.summaries.requests import Request
+from twyman.summaries.users import EVERYONE, CohortKey, Users
+
+Found = Iterator[tuple[Any, Any]]  # keys and summaries
+
+
+class Distribution(NamedTuple):
+    """Some values of a cohort: in one variant, or without one in all of them."""
+
+    values: Total | Variable
+    population: Population
+    cohort: CohortKey = EVERYONE
+    variant: int | None = None
+
+    @classmethod
+    def of(cls, series: Series, cohort: CohortKey, variant: int | None) -> "Distribution":
+        """Values before exposure are pooled over the variants."""
+        values = series.values("before") if variant is None else series.values()
+        return cls(values, series.shape.population, cohort, variant)
+
+    @classmethod
+    def behind(cls, percentile: Percentile) -> "Distribution":
+        return cls(percentile.variable, percentile.population)
+
+
+@dataclass
+class Hindsight:
+    """What earlier passes over all the blocks have settled for the next."""
+
+    known: dict[Any, Any] = field(default_factory=dict)  # percentiles and commonest values
+    ranges: dict[Distribution, np.ndarray] = field(default_factory=dict)  # to be refined
+    thresholds: dict[tuple[Series, CohortKey, int | None], list[float]] = field(
+        default_factory=dict
+    )
+    neighbours: list[int] = field(default_factory=list)
+
+
+def first_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
+    """Coarse histograms, the counts of each text, and the users shared with other experiments."""
+    wanted = set(map(Distribution.behind, request.percentiles))
+    for series, cohort in _series_by_cohort(users, request):
+        pooled = [None] if request.levels(series, False).before else []
+        wanted.update(Distribution.of(series, cohort, v) for v in [*users.cohorts[cohort], *pooled])
+    for distribution in wanted:
+        yield distribution, Bins.of(_values(users, distribution), COARSE)
+    for column in {commonest.column for commonest in request.commonest}:
+        codes, names = users[column]
+        yield column, Counter(dict(zip(names, np.bincount(codes).tolist(), strict=True)))
+    if request.neighbours:
+        exposures, _ = users.block.rows(EXPOSURES)
+        shared = np.bincount(exposures["analysis_key"][_exposures(users, request).values])
+        yield "shared", Counter({key: int(shared[key]) for key in np.flatnonzero(shared).tolist()})
+
+
+def closer_look(users: Users, _: Request, hindsight: Hindsight) -> Found:
+    for distribution, ranges in hindsight.ranges.items():
+        yield distribution, Bins.of(_values(users, distribution), FINE, ranges)
+
+
+def last_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
+    yield from closer_look(users, request, hindsight)
+    for number, (population, variables, cubed) in enumerate(request.groups):
+        columns = [users[variable] for variable in variables]
+        for cohort in users.cohorts:
+            for variant, members in users.arms(cohort, population).items():
+                moments = Moments.from_arrays(*(c[members] for c in columns), third=cubed)
+                yield ("moments", number, cohort, variant), moments
+    yield from _counts(users, request, hindsight.thresholds)
+    yield from _beside_neighbours(users, request, hindsight.neighbours)
+    yield from day_by_day(users, request)
+
+
+def _series_by_cohort(users: Users, request: Request) -> Iterator[tuple[Series, CohortKey]]:
+    for series, levels in request.series.items():
+        yield from ((series, cohort) for cohort in (users.cohorts if levels else [EVERYONE]))
+
+
+def _values(users: Users, distribution: Distribution) -> np.ndarray:
+    values, population, cohort, variant = distribution
+    runs, arms = users.runs(values), users.arms(cohort, population)
+    chosen = (runs.take(members).values for key, members in arms.items() if variant in (None, key))
+    return np.concatenate([np.empty(0), *chosen])
+
+
+def _counts(users: Users, request: Request, thresholds: Mapping[Any, list[float]]) -> Found:
+    """Moments of users' counts under the thresholds, which give a quantile its precision."""
+    for series, cohort in _series_by_cohort(users, request):
+        arms = users.arms(cohort, series.shape.population) if request.series[series] else {}
+        for variant, members in arms.items():
+            features: list[np.ndarray] = []
+            if limits := thresholds.get((series, cohort, None)):
+                earlier = users.runs(series.values("before")).take(members)
+                features = [*earlier.counts_under(limits), earlier.lengths, earlier.lengths > 0]
+            features += [users[x][members] for x in request.analysis.quantile_features]
+            rows, key = users.runs(series.values()).take(members), (series, cohort, variant)
+            yield ("counts", *key), count_moments(rows, thresholds[key], features)
+
+
+def _exposures(users: Users, request: Request) -> Runs:
+    """Each user's exposures to other experiments, before this one's end."""
+    (exposures, _), ends_us = users.block.rows(EXPOSURES), request.analysis.ends_us
+    near = users.around(EXPOSURES, np.zeros(users.count, int), np.full(users.count, ends_us))
+    is_neighbour = np.isin(exposures["analysis_key"][near.values], list(request.neighbours))
+    return near.where(is_neighbour & (exposures["exposed_us"][near.values] < ends_us))
+
+
+def _beside_neighbours(users: Users, request: Request, neighbours: list[int]) -> Found:
+    """The primary metric's moments in each variant of another experiment."""
+    if not (neighbours and request.primary):
+        return
+    outcomes, population = request.primary.deciding.outcomes, request.primary.population
+    columns = [users[variable] for variable in (*outcomes, nonzero(outcomes[0]))]
+    (exposures, _), found = users.block.rows(EXPOSURES), _exposures(users, request)
+    if population is not None:
+        found = found.where(found.spread(users.exposed_us < population))
+    owners, arms = found.owners, len(request.analysis.variants)
+    cells = exposures["variant_key"][found.values] * arms + users.variants[owners]
+    for neighbour, rows in split(exposures["analysis_key"][found.values]).items():
+        for cell, within in split(cells[rows]).items() if neighbour in neighbours else ():
+            members = owners[rows[within]]
+            moments = Moments.from_arrays(*(column[members] for column in columns))
+            yield ("beside", neighbour, *divmod(cell, arms)), moments

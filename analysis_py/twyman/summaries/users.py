@@ -1,0 +1,141 @@
+"""One analysis's users in a block: their variables, their cohorts and their rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from copy import copy
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from twyman.plan.clock import DAY
+from twyman.plan.model import Analysis
+from twyman.plan.variables import Column, Commonest, Percentile, Population, Total, Variable
+from twyman.stats.runs import Members, Runs
+from twyman.summaries.blocks import Block, split
+
+CohortKey = tuple[str, str]  # a segmentation, and its value
+EVERYONE = ("all", "all")
+
+
+class Users:
+    """In the order of variant and exposure. `users[variable]` has a value for each."""
+
+    def __init__(
+        self, block: Block, analysis: Analysis, pre_period_us: int, known: Mapping[Any, Any]
+    ) -> None:
+        """`known` has what earlier passes found: percentiles, and the commonest values."""
+        self.block, self.analysis, self.known = block, analysis, known
+        self._pre_period_us = pre_period_us
+        self._members = block.members[analysis.key]
+        self._values: dict[Any, Any] = {}
+        self._runs: dict[Any, Runs] = {}
+        self.count = len(self._members)
+        self.exposed_us: np.ndarray = self[Column("exposed_us")]
+        self.variants: np.ndarray = self[Column("variant_key")]
+
+    def __getitem__(self, wanted: Any) -> Any:
+        if isinstance(wanted, Percentile | Commonest):
+            return self.known[wanted]
+        if not isinstance(wanted, Variable | Total | Column):
+            return wanted
+        values = self._values.get(wanted)
+        if values is None:
+            values = self._values[wanted] = self._compute(wanted)
+        return values
+
+    def with_totals(self, totals: Mapping[Total, np.ndarray]) -> Users:
+        """The same users, as if these were their totals."""
+        other = copy(self)
+        other._values = dict(totals)
+        return other
+
+    @cached_property
+    def cohorts(self) -> dict[CohortKey, dict[int, Members]]:
+        """Each one's members, by variant."""
+        arms = len(self.analysis.variants)
+        ends = pairwise(self.variants.searchsorted(np.arange(arms + 1)).tolist())
+        cohorts: dict[CohortKey, dict[int, Members]] = {
+            EVERYONE: {key: slice(*pair) for key, pair in enumerate(ends) if pair[0] < pair[1]}
+        }
+        for segment, grouping in self.analysis.segments.items():
+            codes, names = self[grouping.labels]
+            for cell, members in split(codes * arms + self.variants).items():
+                cohorts.setdefault((segment, names[cell // arms]), {})[cell % arms] = members
+        return cohorts
+
+    def arms(self, cohort: CohortKey, population: Population) -> dict[int, Members]:
+        arms = self.cohorts.get(cohort, {})
+        if population is None:
+            return arms
+        kept = {key: int(self.exposed_us[m].searchsorted(population)) for key, m in arms.items()}
+        return {
+            key: slice(m.start, m.start + kept[key]) if isinstance(m, slice) else m[: kept[key]]
+            for key, m in arms.items()
+            if kept[key]
+        }
+
+    def runs(self, values: Total | Variable) -> Runs:
+        """The values of the rows behind a total, or else each user's one value."""
+        if values not in self._runs:
+            if isinstance(values, Total):
+                self._runs[values] = self.row_column(values, values.measure)
+            else:
+                self._runs[values] = Runs.one_each(self[values])
+        return self._runs[values]
+
+    def row_column(self, total: Total, name: str) -> Runs:
+        """A column of the rows that a total adds up."""
+        rows, _ = self.block.rows(total.table or "")
+        placed = self._placed(total)
+        if np.isnan(rows[total.measure]).any():
+            placed = placed.where(~np.isnan(rows[total.measure])[placed.values])
+        return placed._replace(values=rows[name][placed.values])
+
+    def around(self, table: str, since_us: Any, until_us: Any) -> Runs:
+        rows, longest_us = self.block.rows(table)
+        return rows.around(self.block.user_keys[1][self._members], since_us - longest_us, until_us)
+
+    def _placed(self, total: Total) -> Runs:
+        """The positions of the rows in a total's period, by the rule of the macro `in_period`."""
+        key = table, window, period = total.table or "", total.window, total.period
+        if key not in self._runs:
+            if period == "before":
+                last_us, closing = self[Column("first_assigned_us")], "settled_us"
+                first_us = last_us - self._pre_period_us
+            else:
+                first_us, closing = self.exposed_us + window.after_us, "until_us"
+                last_us = np.full(self.count, self.analysis.ends_us - 1)
+                last_us = self.exposed_us + window.until_us if window.until_us else last_us
+            near, (rows, _) = self.around(table, first_us, last_us), self.block.rows(table)
+            counts = rows["since_us"][near.values] >= near.spread(first_us)
+            counts &= rows[closing][near.values] <= near.spread(last_us)
+            if "only_analysis_key" in self.block.tables[table].names:
+                counts &= rows["only_analysis_key"][near.values] == self.analysis.key
+            self._runs[key] = near.where(counts)
+        return self._runs[key]
+
+    @np.errstate(all="ignore")  # values that are not finite are reported as `invalid_input`
+    def _compute(self, wanted: Variable | Total | Column) -> Any:
+        if isinstance(wanted, Variable):
+            return wanted.function(*(self[argument] for argument in wanted.arguments))
+        if isinstance(wanted, Total) and wanted.period != "during" and not wanted.table:
+            return np.full(self.count, np.nan)
+        if isinstance(wanted, Total) and wanted.period in ("early", "late"):
+            return self._half(wanted)
+        if self.block.totals.is_text(wanted.name):
+            return self.block.totals.labels(wanted.name, self._members)
+        return self.block.totals[wanted.name][self._members]
+
+    def _half(self, total: Total) -> np.ndarray:
+        """A total over the first half of the days that the novelty check reads, or the second."""
+        whole, days = total.at("during"), self.analysis.novelty_days
+        rows, times = self.runs(whole), self.row_column(whole, "until_us")
+        waits_us = times.values - times.spread(self.exposed_us)
+        is_early = waits_us < days // 2 * DAY
+        rows = rows.where(
+            is_early if total.period == "early" else ~is_early & (waits_us < days * DAY)
+        )
+        return np.bincount(rows.owners, rows.values, self.count)

@@ -1,0 +1,50 @@
+"""Reads queries a range of users at a time, so that memory does not grow with their number."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import pyarrow as pa
+
+from twyman.warehouse.base import BlockTask, Result, Warehouse
+
+NUMBERS_PER_BLOCK = 12_000_000
+_MOST_THREADS = 4
+
+
+def block_count(warehouse: Warehouse, queries: Mapping[str, str]) -> int:
+    numbers = sum(
+        warehouse.read(f"select count(*) from ({sql}) as t")[0][0].as_py()
+        * len(warehouse.columns(sql))
+        for sql in queries.values()
+    )
+    return 1 + numbers // NUMBERS_PER_BLOCK
+
+
+def map_ranges(
+    warehouse: Warehouse,
+    read: Callable[[str], pa.Table],
+    task: BlockTask[Result],
+    queries: Mapping[str, str],
+) -> Iterator[Result]:
+    """`read` must be safe to call from several threads."""
+    blocks, edges = block_count(warehouse, queries), [0, 2**63 - 1]
+    if blocks > 1:
+        levels = ", ".join(str(block / blocks) for block in range(1, blocks))
+        edges += (
+            warehouse.read(
+                f"select percentile_disc(array[{levels}]) within group (order by user_key) "
+                f"from ({next(iter(queries.values()))}) as t"
+            )[0][0].as_py()
+            or []
+        )
+
+    def run(keys: tuple[int, int]) -> Result:
+        within = "user_key >= {} and user_key < {}".format(*keys)
+        return task(
+            {n: read(f"select * from ({sql}) as t where {within}") for n, sql in queries.items()}
+        )
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        yield from pool.map(run, pairwise(sorted(set(edges))))

@@ -1,3 +1,0 @@
-{{ config(materialized='view') }}
-
-{{ twyman.user_totals(ref('twyman_exposures'), twyman.plan()) }}

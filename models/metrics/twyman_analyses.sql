@@ -1,0 +1,1 @@
+{{ twyman.plan().literal_tables.analyses }}
