@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from hashlib import md5
 from typing import NamedTuple
 
 import numpy as np
@@ -74,13 +75,16 @@ class Reference:
         session_gap_minutes=30,
         successful_click_seconds=30,
         pre_period_days=14,
+        exposure_lag_seconds=5,
         page_view_event="page_view",
         click_event="click",
     ):
         self.as_of = utc(pd.Timestamp.now("UTC") if as_of is None else as_of)
+        self.horizon = self.as_of  # windows that end later are open
         self.gap = pd.Timedelta(minutes=session_gap_minutes)
         self.patience = pd.Timedelta(seconds=successful_click_seconds)
         self.pre_period = pd.Timedelta(days=pre_period_days)
+        self.lag = pd.Timedelta(seconds=exposure_lag_seconds)
         self.page_view_event, self.click_event = page_view_event, click_event
         self._activity_before = cache(self._activity_before)
         self.exposures = cache(self.exposures)
@@ -110,13 +114,14 @@ class Reference:
         for history in by_user.values():
             history.sort(key=lambda e: (e["occurred_at"], e["event_name"] != self.page_view_event))
             visits = self._split_into_sessions(history)
+            self._allow_for_late_exposure(history)
             page_views += self._page_views(history)
             for position, event in enumerate(history):
                 event["is_successful_click"] = self._is_successful(event, history[position + 1 :])
             sessions += [self._session(visit) for visit in visits]
             observations += history
 
-        columns = [*events.columns, "session_id"]
+        columns = [*events.columns, "session_id", "counts_at"]
         return Activity(
             pd.DataFrame(observations, columns=[*columns, "is_successful_click"]),
             pd.DataFrame(page_views, columns=[*columns, "clicks", "revenue"]),
@@ -131,6 +136,16 @@ class Reference:
             sessions[-1].append(event)
             event["session_id"] = f"{event['user_id']}/{len(sessions)}"
         return sessions
+
+    def _allow_for_late_exposure(self, history):
+        """`counts_at` is the latest exposure that an event still counts for."""
+        viewed_at = None
+        for event in history:
+            event["counts_at"] = event["occurred_at"]
+            if event["event_name"] == self.page_view_event:
+                viewed_at = event["occurred_at"]
+            if viewed_at and event["event_name"] in (self.page_view_event, self.click_event):
+                event["counts_at"] = max(event["occurred_at"], viewed_at + self.lag)
 
     def _page_views(self, history):
         """An event that names a page view which never arrived belongs to none."""
@@ -181,6 +196,7 @@ class Reference:
             session_id=events[0]["session_id"],
             started_at=started_at,
             ended_at=events[-1]["occurred_at"],
+            counts_at=max(event["counts_at"] for event in events),
             page_views=sum(e["event_name"] == self.page_view_event for e in events),
             queries=sum(e["event_name"] == "search" for e in events),
             is_successful=bool(successes),
@@ -200,11 +216,12 @@ class Reference:
         earlier = rows[rows.assigned_at < experiment.starts_at]
         during = rows[rows.assigned_at.between(experiment.starts_at, experiment.ends_at, "left")]
 
-        in_one_variant = during.groupby("user_id").variant.transform("nunique") == 1
-        first = during[in_one_variant].drop_duplicates("user_id", keep="first")
-        only_earlier = earlier[~earlier.user_id.isin(during.user_id)]
-        exposures = pd.concat([first, only_earlier.drop_duplicates("user_id", keep="last")])
-        exposures["exposed_at"] = exposures.assigned_at.clip(lower=experiment.starts_at)
+        draws = [md5(f"{row.user_id}:{row.variant}".encode()).digest() for row in during.itertuples()]
+        during = during.assign(draw=draws).sort_values(["assigned_at", "draw"], kind="stable")
+        exposures = during.drop_duplicates("user_id", keep="first")
+        if during.empty:
+            exposures = earlier.drop_duplicates("user_id", keep="last")
+        exposures = exposures.assign(exposed_at=exposures.assigned_at.clip(lower=experiment.starts_at))
         exposures = exposures[exposures.exposed_at < self.as_of].set_index("user_id").sort_index()
         if experiment.trigger is None:
             return exposures
@@ -218,7 +235,7 @@ class Reference:
         users = self.exposures(experiment)
         if metric.window_hours is None:
             return users
-        return users[users.exposed_at + pd.Timedelta(hours=metric.window_hours) < self.as_of]
+        return users[users.exposed_at + pd.Timedelta(hours=metric.window_hours) < self.horizon]
 
     def rows(self, experiment, metric, period="experiment"):
         """The rows that count in the "experiment" or "pre" period, with `variant` and value `y`."""
@@ -240,6 +257,8 @@ class Reference:
         exposed_at = _for_each_row(users.exposed_at, rows)
         is_session = metric.of == "sessions"
         first, last = ("started_at", "ended_at") if is_session else ("occurred_at", "occurred_at")
+        if "counts_at" in rows and not metric.after_hours:
+            last = "counts_at"
         if metric.window_hours is None:
             in_time = rows[first] < experiment.ends_at
         else:
@@ -249,7 +268,7 @@ class Reference:
     def funnel(self, experiment, metric, steps):
         """The users, with a 0/1 column for each event name that they reached in that order."""
         users, rows = self.users(experiment, metric), self.rows(experiment, metric)
-        reached_at, reached = users.exposed_at, {}
+        reached_at, reached = users.exposed_at - self.lag, {}
         for step in steps:
             taken = rows[rows.event_name == step]
             taken = taken[taken.occurred_at >= _for_each_row(reached_at, taken)]
@@ -271,8 +290,10 @@ class Reference:
         )
         cutoff = _for_each_row(self._first_assigned_at(experiment), rows)
         if of == "sessions":
-            return rows[rows.ended_at.between(cutoff - self.pre_period, cutoff - self.gap)]
-        rows = rows[rows.occurred_at.between(cutoff - self.pre_period, cutoff, "left")]
+            is_recent = rows.counts_at >= cutoff - self.pre_period
+            return rows[is_recent & (rows.ended_at <= cutoff - self.gap)]
+        times = rows.get("counts_at", rows.occurred_at)
+        rows = rows[times.between(cutoff - self.pre_period, cutoff, "left")]
         if of in self.facts:
             return rows
         # Treatment could still change a page view's clicks, or whether a click succeeds.
@@ -296,6 +317,7 @@ class Session(NamedTuple):
     session_id: str
     started_at: pd.Timestamp
     ended_at: pd.Timestamp
+    counts_at: pd.Timestamp
     page_views: int
     queries: int
     is_successful: bool

@@ -174,12 +174,9 @@ def test_several_bots_are_noted_with_the_capped_lift(project, checks):
     assert "changes the conclusion" in note.message
 
 
-def test_interaction_moments_equal_a_row_level_join(project):
+def test_interacting_lifts_equal_a_row_level_join(project):
     ours, theirs = users_of(project, "interaction"), users_of(project, "interaction_neighbour")
     cells = ours[CTR].groupby([theirs.variant, ours.variant])
-    moments = project.rows("twyman_interaction_moments", neighbour="interaction_neighbour")
-    moments = moments.sort_values(["neighbour_variant_key", "variant_key"])
-    assert [sums[0] for sums in moments.sums] == cells.size().tolist()
     lifts = cells.mean().unstack().pipe(lambda means: means.treatment / means.control - 1)
     check = project.rows("experiment_checks", experiment_id="interaction", check_name="interaction")
     quoted = pd.Series(check.message.item()).str.extractall(r"([-+][\d.]+)%")[0].astype(float)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import twyman
@@ -12,6 +13,7 @@ from tests.harness import Project, experiment
 from tests.reference import Metric
 from twyman import simulate
 from twyman.definitions.document import library
+from twyman.steps.planning import read_plan
 
 FUNNEL = ["click", "add_to_cart", "purchase"]
 EXPERIMENTS = {
@@ -186,7 +188,13 @@ def run_shop(folder, sources, as_of, **more_experiments):
     )
     facts = {name: sources[name] for name in ("tickets", "calls")}
     reference = ref.Reference(sources["events"], sources["assignments"], facts=facts, as_of=as_of)
-    return project.run(as_of=as_of), reference
+    project.run(as_of=as_of)
+    # How long a lull is ordinary is the product's to say, within reason.
+    reach_us = read_plan(pa.Table.from_pandas(project.rows("twyman_plan"))).horizons.reach_us(["events"])
+    reference.horizon = pd.Timestamp(reach_us, unit="us")
+    silence = reference.horizon - reference.events.occurred_at.max()
+    assert pd.Timedelta(0) < silence < pd.Timedelta(hours=6)
+    return project, reference
 
 
 def assert_plain(row, estimate):

@@ -175,8 +175,8 @@ def rows_with(project, source, outcome):
     return project.rows("experiment_inputs", source_name=source, outcome=outcome).iloc[0]
 
 
-def test_a_user_in_two_variants_is_left_out_and_reported(project):
-    assert by_user(project, "two_variants", "variant").to_dict() == {"t2": "A", "t3": "B"}
+def test_a_user_in_two_variants_counts_in_the_first_and_is_reported(project):
+    assert by_user(project, "two_variants", "variant").to_dict() == {"t1": "A", "t2": "A", "t3": "B"}
     keys = {"experiment_id": "two_variants", "check_name": "multiple_variants"}
     (check,) = project.rows("experiment_checks", **keys).itertuples()
     assert check.status in ("note", "alert") and "1 " in check.message
@@ -192,8 +192,8 @@ def test_a_window_runs_from_the_first_assignment_and_holds_both_its_ends(project
 
 
 def test_assignments_outside_the_experiment(project):
-    assert by_user(project, "early", "variant").to_dict() == {"p1": "B", "p2": "B"}
-    assert by_user(project, "early", "exposed_at").dt.day.to_dict() == {"p1": 1, "p2": 5}
+    assert by_user(project, "early", "variant").to_dict() == {"p2": "B"}
+    assert by_user(project, "early", "exposed_at").dt.day.to_dict() == {"p2": 5}
 
 
 def test_variants_that_look_like_numbers_or_booleans_are_text(project):

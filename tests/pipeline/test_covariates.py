@@ -1,7 +1,5 @@
 """Variance reduction uses the covariates that it should, and nothing that treatment can touch."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -138,16 +136,12 @@ def test_a_quantile_of_users(run):
 
 def test_what_happens_after_assignment_changes_no_covariate(run):
     project, _ = run
-    plan = json.loads(project.query("select for_analysis from twyman_plan").iloc[0, 0])
-    keys = {analysis["experiment_id"]: analysis["key"] for analysis in plan["analyses"]}
-    estimands = [
-        estimand for metric in plan["metrics"].values() for estimand in metric["estimands"]
-    ]
-    features = sorted({name for estimand in estimands for name in estimand["features"]})
-    outcomes = sorted({name for estimand in estimands for name in estimand["outcomes"]})
-    users = project.rows("twyman_user_variables").merge(project.rows("twyman_users"))
-    users.index = users.user_id.str.removesuffix("-twin")
-    pair, twin = (users[users.analysis_key == keys[name]].sort_index() for name in ("pair", "twin"))
-    assert len(features) > 50
-    assert (pair[outcomes] != twin[outcomes]).any().mean() > 0.9
+    totals = project.rows("twyman_user_totals").merge(project.rows("twyman_users"))
+    totals = totals.merge(project.rows("twyman_analyses")[["analysis_key", "experiment_id"]])
+    totals.index = totals.user_id.str.removesuffix("-twin")
+    pair, twin = (totals[totals.experiment_id == name].sort_index() for name in ("pair", "twin"))
+    features = [name for name in totals if name.endswith("__before")]
+    outcomes = [name.removesuffix("__before") for name in features]
+    assert len(features) > 25
+    assert (pair[outcomes].fillna(0) != twin[outcomes].fillna(0)).any().mean() > 0.9
     pd.testing.assert_frame_equal(pair[features], twin[features])

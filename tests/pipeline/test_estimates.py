@@ -69,7 +69,7 @@ def test_page_views(project, reference):
 def test_sessions(project, reference):
     expected = reference.sessions.copy()
     expected["seconds_to_success"] = expected.seconds_to_success.clip(upper=60)
-    columns = [name for name in ref.Session._fields if name != "session_id"]
+    columns = [name for name in ref.Session._fields if name not in ("session_id", "counts_at")]
     assert_same_rows(project.rows("sessions"), expected, columns)
 
 
@@ -269,7 +269,8 @@ DAILY = {
 
 def with_days(reference, rule):
     users, rows = reference.users(PAIR, rule), reference.rows(PAIR, rule)
-    counted_at = rows.ended_at if rule.of == "sessions" else rows.occurred_at
+    counted_at = rows.started_at if rule.of == "sessions" else rows.occurred_at
+    counted_at = counted_at.clip(lower=rows.user_id.map(users.exposed_at))
     return users.assign(day=users.exposed_at.dt.floor("D")), rows.assign(
         day=counted_at.dt.floor("D")
     )
