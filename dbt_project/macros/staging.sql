@@ -39,3 +39,15 @@
         {{ twyman.hash_of(['user_id'] + twyman.event_columns(plan)) }}
     {%- endif -%}
 {%- endmacro %}
+
+{# Not every type can be compared, but its text can. #}
+{% macro as_texts(columns) %}
+    {% set texts = [] %}
+    {% for column in columns %}{% do texts.append(twyman.text(column)) %}{% endfor %}
+    {{ return(texts) }}
+{% endmacro %}
+
+{# Whole days since 1970, in UTC. #}
+{% macro day_number(micros) -%}
+    {{ twyman.whole(micros, 86400000000) }}
+{%- endmacro %}

@@ -9,10 +9,14 @@ models:
         description: The source's name in the definitions.
       - name: outcome
         data_type: string
-        description: used, used_but_identical, duplicate, or the reason why the rows were set aside.
+        description: >
+          used, used_but_identical, used_in_part (without a value that could not be read), duplicate,
+          excluded_by_where, where_is_null, or another reason why the rows were set aside.
       - name: row_count
         data_type: bigint
         description: Rows with that outcome. A source's counts add up to the rows read.
       - name: example
         data_type: string
-        description: One of them.
+        description: >
+          Where one bad row is, or an unknown variant or experiment that several users share or that
+          is close to a defined one. Never any other cell.

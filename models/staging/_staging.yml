@@ -29,6 +29,19 @@ models:
     data_tests:
       - not_null: {arguments: {column_name: source_name}}
       - not_null: {arguments: {column_name: _is_date}}
+  - name: twyman_filtered_rows
+    description: >
+      The rows that a source's `where` drops, by outcome, and by day and user where it was null.
+    data_tests:
+      - twyman.grain: {arguments: {columns: [source_name, outcome, day_number, user_id]}}
+  - name: twyman_row_tallies
+    description: >
+      Each source's rows by outcome, unreadable columns, event name and day. Rows that lost
+      something are also told apart by user. `place` is the file and column of one such loss.
+    data_tests:
+      - twyman.grain:
+          arguments:
+            columns: [source_name, outcome, unreadable_columns, event_name, day_number, user_id]
   - name: twyman_row_counts
     description: One row per source and outcome. A source's counts add up to the rows read.
     data_tests:

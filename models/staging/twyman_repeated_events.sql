@@ -10,7 +10,7 @@
 
 with
 
--- One aggregate over hashes finds the few rows that are worth ranking by their real ids.
+-- One aggregate over hashes finds the few rows that are worth ranking by their real values.
 repeated_hashes as (
     select _hash
     from {{ events }} as events
@@ -21,10 +21,12 @@ repeated_hashes as (
 
 select
     {{ twyman.listed(columns, 'events.') }}
+    events._unreadable,
     events._hash,
     row_number() over (
-        partition by {{ 'event_id' if 'event_id' in plan.events.columns else 'events._hash' }}
+        partition by {{ 'event_id' if 'event_id' in plan.events.columns else twyman.as_texts(columns) | join(', ') }}
         order by
+            _unreadable nulls first,
             {{ 'received_at nulls last,' if 'received_at' in plan.events.columns }}
             {{ twyman.listed(['occurred_at', 'user_id', 'event_name', 'value nulls last']) }}
             {{ twyman.hash_of(columns) }}

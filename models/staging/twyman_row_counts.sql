@@ -1,69 +1,69 @@
 {%- set plan = twyman.plan() -%}
-{%- set repeat = 'duplicate' if 'event_id' in plan.events.columns else 'used_but_identical' -%}
 
 with
 
+variants as (
+    {{ plan.literal_tables.variants }}
+),
+
+defined_names as (
+    select variant as label from variants
+    union distinct
+    select experiment_id from variants
+),
+
+unknown_names as (
+    select
+        _reason as outcome,
+        case _reason when 'unknown_variant' then variant else experiment_id end as label,
+        count(distinct user_id) as users
+    from {{ ref('twyman_stg_assignments') }}
+    where _reason in ('unknown_variant', 'unknown_experiment')
+    group by 1, 2
+),
+
+-- A column that was mapped by mistake may hold anything. A name is safe to show if several users
+-- share it, or if it is close to one in the definitions.
+shown_names as (
+    select
+        unknown_names.outcome,
+        min(unknown_names.label) as label
+    from unknown_names
+    left join defined_names
+        on lower(left(trim(unknown_names.label), 4)) = lower(left(defined_names.label, 4))
+        and abs(length(unknown_names.label) - length(defined_names.label)) <= 2
+    where
+        unknown_names.label not like '%@%'
+        and (unknown_names.users >= 5 or defined_names.label is not null)
+    group by 1
+),
+
 outcomes as (
     select
-        'events' as source_name,
-        _reason as reason,
-        count(*) as row_count,
-        min(case when _reason is not null then coalesce(_problem_detail, event_name) end) as example
-    from {{ ref('twyman_source_events') }}
-    group by 2
-
-    union all
-
-    -- Each repeat moves one row out of the used ones.
-    select
-        'events',
-        moves.reason,
-        sum(moves.change),
-        min(case when moves.change > 0 then repeats.event_name end)
-    from {{ ref('twyman_repeated_events') }} as repeats
-    cross join (values (null, -1), ('{{ repeat }}', 1)) as moves (reason, change)
-    where repeats._repeat_number > 1
-    group by 2
-
-    union all
-
-    select
-        'assignments',
-        _reason,
-        count(*),
-        min(case _reason
-            when 'unknown_experiment' then experiment_id
-            when 'unknown_variant' then variant
-            else _problem_detail
-        end)
-    from {{ ref('twyman_stg_assignments') }}
-    group by 2
-
-    union all
-
-    select
         source_name,
-        coalesce(_reason, case when _is_identical then 'used_but_identical' end),
-        count(*),
-        min(_problem_detail)
-    from {{ ref('twyman_stg_facts') }}
-    group by 1, 2
+        outcome,
+        row_count,
+        place
+    from {{ ref('twyman_row_tallies') }}
 
     union all
 
     select
         'identities',
-        _reason,
-        count(*),
-        min(_problem_detail)
+        coalesce(_reason, 'used'),
+        1,
+        _problem_detail
     from {{ ref('twyman_stg_identities') }}
-    group by 2
 )
 
 select
-    source_name,
-    coalesce(reason, 'used') as outcome,
-    cast(sum(row_count) as bigint) as row_count,
-    min(example) as example
+    outcomes.source_name,
+    outcomes.outcome,
+    cast(sum(outcomes.row_count) as bigint) as row_count,
+    min(case
+        when outcomes.outcome in ('unreadable_value', 'missing_time', 'used_in_part') then outcomes.place
+        else shown_names.label
+    end) as example
 from outcomes
+left join shown_names on outcomes.outcome = shown_names.outcome
 group by 1, 2

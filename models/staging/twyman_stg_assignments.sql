@@ -28,6 +28,7 @@ matched as (
         assignments._row,
         assignments._problem,
         assignments._problem_detail,
+        assignments._unreadable,
         experiments.experiment_key as _experiment_key,
         variants.variant_key as _variant_key,
         coalesce({{ twyman.to_micros('assignments.assigned_at') }}, experiments.starts_us)
@@ -50,6 +51,7 @@ select
     _variant_key,
     _assigned_us,
     _problem_detail,
+    _unreadable,
     case
         when _assigned_us >= {{ plan.constants.as_of_us }} then 'after_as_of'
         when _problem is not null then _problem

@@ -28,7 +28,7 @@ def with_settings(base_dir=None, **settings):
     return plan.model_copy(update={"definitions": definitions, "base_dir": base_dir})
 
 
-def test_unreadable_rows_stop_the_run_with_the_file_column_and_value(tmp_path):
+def test_unreadable_rows_stop_the_run_with_the_file_and_column(tmp_path):
     rows = [f"{'AB'[n % 2]},{'lots' if n > 95 else n}" for n in range(100)]
     project = Project(tmp_path).write(assignments="\n".join(["variant,spend", *rows]))
     project.define(
@@ -36,7 +36,7 @@ def test_unreadable_rows_stop_the_run_with_the_file_column_and_value(tmp_path):
         metrics={"spend": {"type": "average", "of": "assignments", "value": "spend"}},
         experiments={"only": experiment(control="A", variants=["A", "B"])},
     )
-    with pytest.raises(InputError, match=r'4\.0% of rows.*assignments\.csv, column spend: "lots"'):
+    with pytest.raises(InputError, match=r"4\.0% of rows.*assignments\.csv, .*column spend"):
         project.run()
 
 

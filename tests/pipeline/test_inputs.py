@@ -42,8 +42,8 @@ def test_an_exposure_event_assigns_the_person_behind_a_device(project):
 def test_a_shared_device_and_a_rare_bad_value_are_reported(project):
     inputs = project.rows("experiment_inputs").set_index(["source_name", "outcome"])
     assert inputs.row_count["identities", "shared_by_users"] == 2
-    assert inputs.row_count["events"].to_dict() == {"used": 209, "unreadable_value": 1}
-    assert "twelve" in inputs.example["events", "unreadable_value"]
+    assert inputs.row_count["events"].to_dict() == {"used": 209, "used_in_part": 1}
+    assert "column value" in inputs.example["events", "used_in_part"]
 
 
 def test_many_bad_values_stop_the_run_and_keep_earlier_results(project):
@@ -51,7 +51,8 @@ def test_many_bad_values_stop_the_run_and_keep_earlier_results(project):
     project.write(events=HEADER + EVENTS + BROWSING + UNREADABLE * 20)
     done = command("twyman", "run", "--config", project.config, "--out", project.out)
     assert done.returncode == 2
-    assert all(word in done.stderr for word in ("events.csv", "value", "twelve"))
+    assert all(word in done.stderr for word in ("events.csv", "column value"))
+    assert "twelve" not in done.stdout + done.stderr
     assert "Traceback" not in done.stdout + done.stderr
     assert project.rows("experiment_results").equals(before[0])
     assert (project.out / "results.duckdb").read_bytes() == before[1]

@@ -1,5 +1,8 @@
 from datetime import datetime
+from decimal import Decimal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from twyman.errors import InputError
@@ -69,7 +72,7 @@ def test_other_spellings_of_a_time(column, cell, settings):
     ],
 )
 def test_a_doubtful_time_names_its_setting(column, cells, setting):
-    with pytest.raises(InputError, match=rf"sources\.events\.{setting}: .*{cells[0]}"):
+    with pytest.raises(InputError, match=rf"sources\.events\.{setting}: column occurred_at"):
         column("occurred_at", cells)
 
 
@@ -100,21 +103,22 @@ def test_spellings_of_numbers(column, cells, settings):
 
 @pytest.mark.parametrize(("cell", "separator"), [("1,500", ","), ("1.500", ";")])
 def test_a_doubtful_number_names_its_setting(column, cell, separator):
-    with pytest.raises(InputError, match=rf"sources\.events\.decimal_mark: .*{cell}"):
+    with pytest.raises(InputError, match=r"sources\.events\.decimal_mark: column value"):
         column("value", ["12", cell], separator)
 
 
 def test_missing_numbers_are_null_and_bad_ones_are_flagged(column):
     result = column("value", ["1.5", "", "NA", "null", "12,5x", "NaN", "-inf", "1,5,0"])
     assert result["value"] == [1.5] + [None] * 7
-    assert result["_problem"] == [None] * 4 + ["unreadable_value"] * 4
-    assert result["_problem_detail"][3:5] == [None, 'events.csv, column value: "12,5x"']
+    assert result["_problem"] == [None] * 8
+    assert result["_unreadable"] == [None] * 4 + ["value"] * 4
+    assert result["_problem_detail"][3:5] == [None, "events.csv, column value"]
 
 
 def test_a_sequence_number_is_whole(column):
     result = column("sequence_number", ["1", "2.0", "2.5"])
     assert result["sequence_number"] == [1, 2, None]
-    assert result["_problem"] == [None, None, "unreadable_value"]
+    assert result["_unreadable"] == [None, None, "sequence_number"]
 
 
 def test_ids_keep_their_spelling(column):
@@ -146,7 +150,7 @@ def test_variants_stay_text_and_only_the_assigned_need_a_time(stage):
 def test_an_attribute_takes_the_type_of_its_values(column, cells, type_, values):
     result = column("x", cells)
     assert (result.staged.columns["x"], result["x"]) == (type_, values)
-    assert [bool(problem) for problem in result["_problem"]] == [cell == "oops" for cell in cells]
+    assert result["_unreadable"] == ["x" if cell == "oops" else None for cell in cells]
 
 
 def test_an_attribute_that_starts_late_is_typed(column):
@@ -155,7 +159,7 @@ def test_an_attribute_that_starts_late_is_typed(column):
 
 def test_a_code_past_the_sample_is_flagged_until_its_type_is_stated(column):
     cells = ["7"] * SAMPLE_ROWS + ["007"]
-    assert column("x", cells)["_problem"][-1] == "unreadable_value"
+    assert column("x", cells)["_unreadable"][-1] == "x"
     assert column("x", cells, types={"x": "text"})["x"][-2:] == ["7", "007"]
 
 
@@ -170,8 +174,8 @@ def test_typed_columns(stage, db):
     """)
     result = stage(table="t", mentioned=["score"], timezone="Europe/Paris")
     assert list(result.rows[0].values()) == ["7", MOMENT, "2", MOMENT, 1.0, 1.5, None, None]
-    assert result["_problem"] == [None, "unreadable_value", "unreadable_value", "missing_time"]
-    assert result["_problem_detail"][2] == 't, column score: "nan"'
+    assert result["_problem"] == [None, "unreadable_value", None, "missing_time"]
+    assert result["_problem_detail"][2] == "t, column score"
 
 
 def test_clean_parquet_is_not_parsed(stage, parquet):
@@ -184,4 +188,35 @@ def test_blanks_and_nan_in_parquet(stage, parquet):
     path = parquet("from (values ('a', 1::double), ('', 'nan')) t(variant, score)")
     result = stage(path=path, kind="assignments", mentioned=["score"])
     assert (result["variant"], result["score"]) == (["a", None], [1, None])
+    assert result["_unreadable"] == [None, "score"]
+
+
+def test_ids_in_parquet_read_as_they_do_in_csv(stage, tmp_path):
+    """BigQuery's BIGNUMERIC is wider than any decimal of DuckDB's."""
+    numbers = pa.array(map(Decimal, range(1000, 3000)), pa.decimal256(76, 38))
+    texts = ["null", "undefined", "1.23457E+15", "a+b@c.example"] * 500
+    table = pa.table({"user_id": numbers, "anonymous_id": texts})
+    pq.write_table(table, tmp_path / "ids.parquet")
+    result = stage(path="ids.parquet", kind="identities")
+    assert result["user_id"] == [str(number) for number in range(1000, 3000)]
+    assert result["anonymous_id"][:4] == [None, None, None, "a+b@c.example"]
+    assert result["_problem"][:4] == [None, None, "unreadable_value", None]
+
+
+def test_a_bad_cell_under_an_expression_costs_only_the_columns_that_need_it(stage):
+    content = "user_id,occurred_at,price,units\n" + "u,2026-03-02,2,3\n" * 20 + "u,2026-03-02,$2,3"
+    columns = {"value": {"sql": "price * units"}, "pairs": {"sql": "units / 2"}}
+    result = stage(content, kind="facts", columns=columns)
+    last = [result[name][-1] for name in ("value", "pairs", "_problem", "_unreadable")]
+    assert last == [None, 1.5, None, "value"]
+
+
+def test_filtered_rows_are_counted_without_running_the_users_sql_on_them(stage, db):
+    content = "id,occurred_at,kind\n1,2026-03-02,real\nx,junk,test\ny,2026-03-03,\n2,2026-03-02\n"
+    columns = {"user_id": {"sql": "cast(id as int)"}}
+    result = stage(content, kind="facts", columns=columns, where="kind <> 'test'")
     assert result["_problem"] == [None, "unreadable_value"]
+    assert db.sql(result.staged.filtered_sql).fetchall() == [
+        ("facts", False, None, None, None),
+        ("facts", True, None, None, datetime(2026, 3, 3)),
+    ]

@@ -14,9 +14,15 @@ from twyman.checks.wording import counted, percent
 from twyman.errors import InputError
 from twyman.plan.model import Plan
 
-_UNREADABLE = ("unreadable_value", "missing_time")
+_UNREADABLE = ("unreadable_value", "missing_time", "used_in_part")
+_FILTERED = ("excluded_by_where", "where_is_null")
 _FINDINGS = {
     "unreadable_value": "held a value that could not be read. Correct them at the source",
+    "used_in_part": "held a value that could not be read, and count without it. Correct them",
+    "where_is_null": (
+        "were left out because `where` was null, neither true nor false. To keep them, write "
+        "`coalesce(..., true)`"
+    ),
     "missing_time": "had no time. Correct them at the source",
     "unattributed": "had no user id. If they should have one, check the source's `columns`",
     "unknown_variant": "named a variant that the definitions lack. Check its case, or add it",
@@ -78,16 +84,16 @@ def _source_rows(plan: Plan, counts: list[dict[str, Any]]) -> list[ContractRow]:
         by_source.setdefault(count["source_name"], []).append(count)
     rows = []
     for name, outcomes in sorted(by_source.items()):
-        # Rows after `as_of` are invisible, so they dilute no share.
-        read = sum(c["row_count"] for c in outcomes if c["outcome"] != "after_as_of") or 1
-        unreadable = sum(c["row_count"] for c in outcomes if c["outcome"] in _UNREADABLE)
-        rows += [
-            ContractRow(
-                **count, share=min(count["row_count"] / read, 1), unreadable_share=unreadable / read
-            )
-            for count in outcomes
-            if count["row_count"]
-        ] or [ContractRow(name, "empty", 0, 0.0, 0.0, None)]
+        # Rows after `as_of` are invisible, so they dilute no share. Nor do filtered ones.
+        visible = {c["outcome"]: c["row_count"] for c in outcomes if c["outcome"] != "after_as_of"}
+        read = sum(count for outcome, count in visible.items() if outcome not in _FILTERED) or 1
+        unreadable = sum(visible.get(outcome, 0) for outcome in _UNREADABLE) / read
+        for count in outcomes:
+            whole = sum(visible.values()) if count["outcome"] in _FILTERED else read
+            share = min(count["row_count"] / whole, 1)
+            rows.append(ContractRow(**count, share=share, unreadable_share=unreadable))
+        if all(count["outcome"] in _FILTERED for count in outcomes):
+            rows.append(ContractRow(name, "empty", 0, 0.0, 0.0, None))
     return rows
 
 
@@ -109,7 +115,7 @@ def _repeat_rows(plan: Plan, aggregates: Aggregates) -> list[ContractRow]:
 
 def _explain(row: ContractRow) -> str:
     if row.outcome == "empty":
-        return f"The source {row.source_name} has no rows. Check its path and its export."
+        return f"The source {row.source_name} has no rows. Check its path, `where` and export."
     if row.outcome == "repeated":
         return (
             f"{counted(row.row_count, 'user')} ({percent(row.share)}) had several assignment rows. "
@@ -117,6 +123,8 @@ def _explain(row: ContractRow) -> str:
         )
     finding = _FINDINGS.get(row.outcome, f"had the outcome {row.outcome}")
     example = f" For example: {row.example}." if row.example else ""
+    if row.outcome.startswith("unknown_") and not example:
+        example = " Few users share any one name, so check that the right column is mapped."
     return (
         f"{counted(row.row_count, 'row')} of {row.source_name} ({percent(row.share)}) {finding}."
         + example

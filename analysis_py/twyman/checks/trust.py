@@ -6,12 +6,14 @@ from twyman.analysis.comparisons import Comparison
 from twyman.checks.rows import CheckRow
 
 EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale_data")
+# These name the metric whose rows are in doubt, or none if every metric's are.
+ABOUT_ROWS = ("id_match", "lost_rows", "missing_event")
 
 
 class Trust:
     def __init__(self, checks: Sequence[CheckRow]) -> None:
         self.alerts = [check for check in checks if check.status == "alert"]
-        self.experiment_wide = [a for a in self.alerts if a.check_name in EXPERIMENT_WIDE]
+        self.experiment_wide = [a for a in self.alerts if _is_wide(a)]
         self.in_experiment = not self.experiment_wide
 
     def in_result(self, comparison: Comparison) -> bool:
@@ -20,6 +22,15 @@ class Trust:
     def doubts(self, comparison: Comparison) -> list[CheckRow]:
         """The alerts that make this result untrusted."""
         return [alert for alert in self.alerts if _spoils(alert, comparison)]
+
+    def damage_to(self, metric: str) -> list[CheckRow]:
+        """The alerts about the rows that a metric reads."""
+        return [a for a in self.alerts if a.check_name in ABOUT_ROWS and a.metric in (None, metric)]
+
+
+def _is_wide(alert: CheckRow) -> bool:
+    is_about_all_rows = alert.check_name in ABOUT_ROWS and alert.metric is None
+    return is_about_all_rows or alert.check_name in EXPERIMENT_WIDE
 
 
 def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
@@ -32,4 +43,4 @@ def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
         case "segment_shift":
             return alert.segment == comparison.cohort.segment
         case name:
-            return name in EXPERIMENT_WIDE
+            return _is_wide(alert) or (name in ABOUT_ROWS and is_same)

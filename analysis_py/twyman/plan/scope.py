@@ -8,6 +8,7 @@ from twyman.plan.mentions import words
 from twyman.plan.staging import BUILT_COLUMNS, Staging
 from twyman.sources.context import brief
 from twyman.sources.schema import find_column
+from twyman.sources.sql_text import enclosed
 from twyman.warehouse.base import QueryError, Warehouse
 from twyman.warehouse.dialect import family
 
@@ -79,8 +80,7 @@ class Scope:
     def _compile(self, tables: dict[str, str], sql: str, place: str) -> tuple[str, str]:
         columns = {alias: self.columns(table, place) for alias, table in tables.items()}
         column = find_column(sql, columns.get("t", {}))
-        # The line break ends any trailing comment.
-        compiled = self.dialect.quote(column) if column else f"({sql}\n)"
+        compiled = self.dialect.quote(column) if column else enclosed(sql, self.dialect)
         rows = " cross join ".join(
             f"({self.dialect.values(types, [])}) as {alias}" for alias, types in columns.items()
         )

@@ -150,13 +150,15 @@ def _complete(name: str, kind: Kind, source: StagedSource | None, dialect: Diale
         columns=dict(source.columns) if source else {},
         is_slow_to_read=bool(source and source.is_slow_to_read),
         is_dated=bool(source and source.is_dated),
+        filtered_sql=source.filtered_sql if source else None,
     )
 
 
 def _links_in(events: StagedTable, as_of_us: int, dialect: Dialect) -> StagedTable:
     """Events that carry both ids say who was who, so that logging in does not make a new user."""
+    flags = [f"{dialect.cast('null', kind)} as {name}" for name, kind in FLAGS.items()]
     sql = (
-        f"select distinct {', '.join([*_USER, *FLAGS])} from ({events.sql}) as t "
+        f"select distinct {', '.join([*_USER, *flags])} from ({events.sql}) as t "
         "where user_id is not null and anonymous_id is not null and _problem is null "
         f"and occurred_at < {dialect.time(from_micros(as_of_us))}"
     )
@@ -189,7 +191,14 @@ def _stack(
         name: [f"{slots.get((name, c), c)} as {dialect.quote(c)}" for c in types[name]]
         for name in facts
     }
-    return StagedTable(name="facts", sql=sql, columns={}, carried=list(slots.values())), columns
+    stacked = StagedTable(
+        name="facts",
+        sql=sql,
+        columns={slot: facts[name].columns[column] for (name, column), slot in slots.items()},
+        carried=list(slots.values()),
+        filtered_sql="\nunion all\n".join(s.filtered_sql for s in facts.values() if s.filtered_sql),
+    )
+    return stacked, columns
 
 
 def _distinct_names(columns: list[tuple[str, str]], dialect: Dialect) -> list[str]:

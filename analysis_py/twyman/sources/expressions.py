@@ -11,7 +11,7 @@ from twyman.sources.context import FILE, FLAW, Context, Scan, brief
 from twyman.sources.mapping import Pick, Wish
 from twyman.sources.schema import fold
 from twyman.sources.spelling import Guess, guess_type, take_samples
-from twyman.sources.sql_text import compares_sizes, joins_text, names_in, parse
+from twyman.sources.sql_text import compares_sizes, enclosed, joins_text, names_in, parse
 from twyman.sources.values import Conversion, as_text, convert, utc_to_local
 from twyman.warehouse.base import QueryError
 from twyman.warehouse.dialect import family
@@ -29,12 +29,6 @@ class Bound:
     type_name: str
     needs_types: bool = False
     is_untyped: bool = False
-
-
-def unreadable(context: Context, label: str, raw: str) -> str:
-    """SQL for the words that show a user a bad value."""
-    shown = f"left(cast({raw} as {context.engine.text}), 80)"
-    return f"concat({context.text(f'column {label}: ')}, '\"', {shown}, '\"')"
 
 
 class Scope:
@@ -71,7 +65,26 @@ class Scope:
         return None
 
     def select(self, outputs: dict[str, Bound], filters: list[Bound]) -> str:
-        """A SELECT of FILE, FLAW and the outputs, over the rows that pass the filters."""
+        """A SELECT of FILE, FLAW, the outputs and their flaws, over rows that pass the filters."""
+        rows, is_kept, _ = self._judge(outputs, filters)
+        flaw = f"coalesce({', '.join([FLAW, *self.flaws(*filters)])}) as {FLAW}"
+        listed = ", ".join([FILE, flaw, *outputs, *self.flaws(*outputs.values())])
+        return f"select {listed}\nfrom ({rows}) as t" + (f"\nwhere {is_kept}" if filters else "")
+
+    def select_filtered(self, outputs: dict[str, Bound], filters: list[Bound]) -> str:
+        """A SELECT of `_verdict` and the outputs, over rows that only the last filter drops."""
+        rows, is_kept, (*others, last) = self._judge(outputs, filters)
+        is_dropped = " and ".join([*others, f"not coalesce({is_kept}, false)"])
+        listed = ", ".join([f"{last} as _verdict", *outputs])
+        return f"select {listed}\nfrom ({rows}) as t\nwhere {is_dropped}"
+
+    def flaws(self, *bounds: Bound) -> list[str]:
+        """Columns that name a cell which these expressions needed and could not read."""
+        columns = {column for bound in bounds for column in self._parsed_for(bound)}
+        return [self._flaw(column) for column in sorted(columns)]
+
+    def _judge(self, outputs: dict[str, Bound], filters: list[Bound]) -> tuple[str, str, list[str]]:
+        """Every row with its outputs; the condition that keeps one; and the filters' columns."""
         conditions: dict[str, Bound] = {}
         for bound in filters:
             alias = f"_kept_by_{bound.pick.key}"
@@ -79,26 +92,28 @@ class Scope:
                 alias += "_too"
             conditions[alias] = bound
         everything = outputs | conditions
+        parsed = {column for bound in everything.values() for column in self._parsed_for(bound)}
         sql = self.scan.sql
-        flaws: list[str] = []
         for needs_types in (False, True):
-            layer = {a: b for a, b in everything.items() if b.needs_types == needs_types}
-            used = {column for b in layer.values() for column in self._columns_in(b.pick.sql)}
-            for column in sorted(used & set(self._retyped(needs_types))):
-                flaws.append(self.context.quote(f"_flaw_in_{column}"))
-                sql = self._retype(sql, column, flaws[-1])
-            if layer:
+            for column in sorted(parsed & set(self._retyped(needs_types))):
+                sql = self._retype(sql, column)
+            if layer := {a: b for a, b in everything.items() if b.needs_types == needs_types}:
                 values = ", ".join(f"{bound.sql} as {alias}" for alias, bound in layer.items())
                 sql = f"select *, {values}\nfrom ({sql}) as t"
-        flaw = f"coalesce({', '.join([FLAW, *flaws])})" if flaws else FLAW
-        sql = f"select {', '.join([FILE, f'{flaw} as {FLAW}', *outputs])}\nfrom ({sql}) as t"
-        if not conditions:
-            return sql
         # A row that the filter cannot judge is kept, to be reported.
-        keep = " and ".join(conditions)
-        if flaws:
-            keep = f"coalesce({keep}, {flaw} is not null)"
-        return f"{sql}\nwhere {keep}" + (f" or {FLAW} is not null" if self.scan.is_text else "")
+        is_kept = " and ".join(conditions)
+        if flaws := self.flaws(*filters):
+            is_kept = f"coalesce({is_kept}, coalesce({', '.join(flaws)}) is not null)"
+        if self.scan.is_text:
+            is_kept += f" or {FLAW} is not null"
+        return sql, is_kept, list(conditions)
+
+    def _parsed_for(self, bound: Bound) -> set[str]:
+        retyped = self._retyped(False) + (self._retyped(True) if bound.needs_types else [])
+        return self._columns_in(bound.pick.sql) & set(retyped)
+
+    def _flaw(self, column: str) -> str:
+        return self.context.quote(f"_flaw_in_{column}")
 
     def _columns_in(self, sql: str) -> set[str]:
         words = set(map(fold, names_in(sql))) if sql else set()
@@ -109,8 +124,9 @@ class Scope:
         return [column for column, guess in self.guesses.items() if guess in kinds]
 
     def _bind_sql(self, pick: Pick) -> Bound:
-        sql, used = f"({pick.sql}\n)", self._columns_in(pick.sql)
-        tree = parse(pick.sql, self.context.warehouse.dialect.name)
+        dialect = self.context.warehouse.dialect
+        sql, used = enclosed(pick.sql, dialect), self._columns_in(pick.sql)
+        tree = parse(pick.sql, dialect.name)
         is_text = pick.target in ("id", "text") or joins_text(tree)
         order = [False, True] if is_text and not compares_sizes(tree) else [True, False]
         errors = []
@@ -141,7 +157,7 @@ class Scope:
         query = f"select {sql} as x from ({rows}) as t where {condition}"
         return self.context.warehouse.columns(query)["x"]
 
-    def _retype(self, rows: str, column: str, flaw: str) -> str:
+    def _retype(self, rows: str, column: str) -> str:
         context, guess = self.context, self.guesses[column]
         raw = context.quote(f"_text_of_{column}")
         if guess == "empty":
@@ -163,8 +179,8 @@ class Scope:
         if guess == "time":
             # Back on the source's clock, since the expression's result is read on that clock.
             value = utc_to_local(context, value)
-        problem = f"case when {conversion.failed(name)} then {unreadable(context, column, raw)} end"
+        problem = f"case when {conversion.failed(name)} then {context.text(f'column {column}')} end"
         rows = (
             f"select * replace ({value} as {name}) from (select *, {name} as {raw} from ({rows}))"
         )
-        return f"select *, {problem} as {flaw}\nfrom ({rows})"
+        return f"select *, {problem} as {self._flaw(column)}\nfrom ({rows})"

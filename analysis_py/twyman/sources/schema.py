@@ -13,7 +13,8 @@ Target = Literal["id", "text", "number", "integer", "boolean", "time"]
 # Every staged source ends in these.
 FLAGS = {
     "_problem": "text",  # why the row cannot be used
-    "_problem_detail": "text",  # where it stands
+    "_problem_detail": "text",  # its file and column, and never a cell's content
+    "_unreadable": "text",  # of a row that can be used: the columns that cannot, between bars
     "_is_date": "boolean",  # its time is only a date
 }
 REQUIRED: dict[Kind, tuple[str, ...]] = {

@@ -1,7 +1,10 @@
-"""Reads users' SQL with SQLGlot, which is slow to import. The engine gets the user's own text."""
+"""Reads users' SQL with SQLGlot, which is slow to import. It never writes any."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
+
+from twyman.warehouse.dialect import Dialect
 
 
 @cache
@@ -51,3 +54,43 @@ def compares_sizes(tree: Any) -> bool:
         or (node.key in ("eq", "neq", "in") and any(x.is_number for x in node.iter_expressions()))
         for node in tree.walk()
     )
+
+
+def negates(tree: Any) -> bool:
+    """Whether it says what a row must not be, in a way that a null neither is nor is not."""
+    return any(
+        node.key == "neq"
+        or (node.key == "not" and node.this.key != "is")
+        or (node.key != "is" and node.args.get("negate"))
+        or (node.key == "eq" and node.expression.sql() in ("FALSE", "0"))
+        for node in tree.walk()
+    )
+
+
+def enclosed(sql: str, dialect: Dialect) -> str:
+    """In brackets, with divisions that mean the same on every engine: 1 / 2 is 0.5, 1 / 0 null."""
+    insertions = []
+    for sign, start, end in _divisors(sql, dialect.name) if {"/", "%"} & set(sql) else []:
+        before, after = (dialect.cast("{}", "number") if sign == "/" else "{}").split("{}")
+        insertions += [(start, f"nullif({before}"), (end, f"{after}, 0)")]
+    for position, text in sorted(insertions, reverse=True):
+        sql = sql[:position] + text + sql[position:]
+    return f"({sql}\n)"  # the line break ends any trailing comment
+
+
+def _divisors(sql: str, engine: str) -> Iterator[tuple[str, int, int]]:
+    """Each one's sign and place. Trees hold no places, so it is the longest text that is one."""
+    import sqlglot
+
+    divisions = parse(sql, engine).find_all(sqlglot.exp.Div, sqlglot.exp.IntDiv, sqlglot.exp.Mod)
+    divisors = [node.expression for node in divisions if node.expression.key != "interval"]
+    tokens = sqlglot.tokenize(sql, read=engine) if divisors else []
+    for index, sign in enumerate(tokens):
+        if sign.token_type.name in ("SLASH", "DIV", "MOD"):
+            start = tokens[index + 1].start
+            for last in reversed(tokens[index + 1 :]):
+                tree = parse(f"1 {sign.text} {sql[start : last.end + 1]}", engine).unnest()
+                if tree.key in ("div", "intdiv", "mod") and tree.this.is_number:
+                    if tree.expression in divisors:
+                        yield sign.text, start, last.end + 1
+                    break

@@ -8,7 +8,9 @@ from twyman.sources.schema import Target
 from twyman.sources.spelling import Sample
 from twyman.warehouse.dialect import family
 
-_NULL_IDS = ("", "NULL", "null", "\\N", "NA", "N/A", "NaN", "None", "undefined")
+NULL_IDS = ("", "NULL", "null", "\\N", "NA", "N/A", "NaN", "None", "undefined")
+# Postgres takes these names for fixed offsets, though their clocks change in summer.
+_CITIES = {"CET": "Brussels", "MET": "Brussels", "EET": "Athens", "WET": "Lisbon"}
 _MICROSECONDS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1, "nanoseconds": 1e-3}
 # Between 1990 and 2100 the units cannot be mistaken for each other.
 _EARLIEST, _LATEST = 631_152_000e6, 4_102_444_800e6
@@ -100,13 +102,18 @@ def _to_text(
     if family(context.engine, type_name) == "float":
         # Past 2^53 a float has already merged neighbouring ids.
         return Conversion(f"case when abs({x}) < {2**53} then {text} end", f"{x} is not null")
-    if not is_untyped:
-        return Conversion(f"nullif({text}, '')")
-    if target == "text":
-        return Conversion(f"nfc_normalize(nullif({text}, ''))")
+    if target == "id" and (is_untyped or family(context.engine, type_name) == "text"):
+        return _to_id(context, x)
+    blank_as_null = f"nullif({text}, '')"
+    return Conversion(f"nfc_normalize({blank_as_null})" if is_untyped else blank_as_null)
+
+
+def _to_id(context: Context, x: str) -> Conversion:
+    nulls = ", ".join(map(context.text, NULL_IDS))
+    # DuckDB would turn a long IN list into a join.
+    present = f"not list_contains([{nulls}], {x})" if context.is_duckdb else f"{x} not in ({nulls})"
     # A spreadsheet that rounds an id to 1.23457E+15 merges its neighbours too.
-    present = f"not list_contains([{', '.join(map(context.text, _NULL_IDS))}], {x})"
-    is_rounded = f"(contains({x}, '+') and {context.matches(x, '[0-9][.,][0-9]+[eE][+][0-9]+')})"
+    is_rounded = f"({x} like '%+%' and {context.matches(x, '[0-9][.,][0-9]+[eE][+][0-9]+')})"
     return Conversion(f"case when {present} and not {is_rounded} then {x} end", present)
 
 
@@ -115,8 +122,10 @@ def _finite(context: Context, x: str) -> str:
 
 
 def _whole(x: str) -> str:
-    # Nested, because an engine may floor a NaN before it has compared it.
-    whole = f"case when {x} = floor({x}) then cast({x} as bigint) end"
+    # DuckDB reads Parquet's widest decimals as floats, whose last digit may be off.
+    is_whole = f"abs({x} - round({x})) <= abs({x}) * 1e-15"
+    whole = f"case when {is_whole} then cast(round({x}) as bigint) end"
+    # Nested, because an engine may round a NaN before it has compared it.
     return f"case when abs({x}) < 9e18 then {whole} end"
 
 
@@ -143,13 +152,17 @@ def _parse_number(context: Context, x: str, sample: Sample, separators: frozense
 
 
 def local_to_utc(context: Context, x: str) -> str:
-    zone = context.source.timezone
-    return x if zone == "UTC" else context.engine.local_to_utc.format(x=x, zone=context.text(zone))
+    return _in_zone(context, context.engine.local_to_utc, x)
 
 
 def utc_to_local(context: Context, x: str) -> str:
+    return _in_zone(context, context.engine.utc_to_local, x)
+
+
+def _in_zone(context: Context, template: str, x: str) -> str:
     zone = context.source.timezone
-    return x if zone == "UTC" else context.engine.utc_to_local.format(x=x, zone=context.text(zone))
+    name = f"Europe/{_CITIES[zone]}" if zone in _CITIES else zone
+    return x if zone == "UTC" else template.format(x=x, zone=context.text(name))
 
 
 def _from_epoch(context: Context, x: str) -> str:

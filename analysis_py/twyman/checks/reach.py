@@ -1,0 +1,121 @@
+"""Which sources, columns and events an experiment's metrics read, from their definitions."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import pyarrow.compute as pc
+
+from twyman.analysis.evidence import Evidence
+from twyman.checks.rows import EXPERIMENT, Reading, Readings, Subject
+from twyman.definitions.document import ACTIVITY_TABLES, Definitions
+from twyman.definitions.metric import FollowedBy, Funnel, Quantile, Ratio
+from twyman.plan.clock import DAY
+from twyman.plan.mentions import words
+from twyman.sources.schema import squeeze
+
+# The setting that names the event behind each column that Twyman computes.
+_EVENT_SETTINGS = (
+    dict.fromkeys(["is_page_view", "page_views", "seconds_since_page_view"], "page_view_event")
+    | dict.fromkeys(["is_click", "clicks", "is_successful_click"], "click_event")
+    | dict.fromkeys(["is_successful", "seconds_to_success"], "click_event")
+    | dict.fromkeys(["is_purchase", "revenue"], "purchase_event")
+    | {"queries": "query_event"}
+)
+_MADE_FROM = {"revenue": "value", "clicks": "page_view_id"}
+
+
+class Use(NamedTuple):
+    """One reading of a source."""
+
+    source: str
+    columns: frozenset[str]
+    needed_events: dict[str, str]  # each event's name, and where the definitions give it
+    only_event: str | None = None  # where no other event's rows can matter
+    hours: float = 0  # how far past the experiment's end it may read
+
+    def reads(self, event_name: str | None, columns: str | None = None) -> bool:
+        """Whether it reads such rows and, if any are given between bars, one of those columns."""
+        is_other_event = self.only_event and event_name and event_name != self.only_event
+        is_read = columns is None or self.columns & set(map(squeeze, columns.split("|")))
+        return bool(is_read and not is_other_event)
+
+
+class Reach:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, definitions = evidence, evidence.plan.definitions
+        self.uses = {name: list(_uses(definitions, name)) for name in evidence.analysis.roles}
+        self.trigger = None
+        if trigger := evidence.analysis.experiment.trigger:
+            self.trigger = _use(definitions, trigger.of, trigger.where)
+
+    def readings(self, judge: Callable[[Use], Reading | None], passed: str) -> Readings:
+        """The gravest finding for each metric. A trigger chooses every metric's users."""
+        found: Readings = []
+        subjects = {Subject(name): uses for name, uses in self.uses.items()}
+        for subject, uses in (
+            ({EXPERIMENT: [self.trigger]} if self.trigger else {}) | subjects
+        ).items():
+            if readings := [reading for use in uses if (reading := judge(use))]:
+                found.append((subject, min(readings, key=lambda r: r.status != "alert")))
+        if len(found) >= len(self.uses) > 1 and len({reading for _, reading in found}) == 1:
+            return [(EXPERIMENT, found[0][1])]
+        return found or [(EXPERIMENT, Reading("pass", passed))]
+
+    def rows(self, model: str, use: Use) -> list[dict[str, Any]]:
+        """A model's rows about this source and analysis, without days that the use never reads."""
+        analysis = self.evidence.analysis
+        first, last = analysis.starts_us // DAY, (analysis.ends_us - 1) / DAY + use.hours / 24
+
+        def is_read(row: Mapping[str, Any]) -> bool:
+            day = row.get("day_number")
+            is_in_span = day is None or use.source == "assignments" or first <= day <= last
+            return is_in_span and row.get("first_day_number", first) <= last
+
+        table = self.evidence.aggregates.table(model)
+        is_own = pc.field("source_name") == use.source
+        if "analysis_key" in table.column_names:
+            is_own &= pc.field("analysis_key") == analysis.key
+        return list(filter(is_read, table.filter(is_own).to_pylist())) if len(table) else []
+
+    @cached_property
+    def users(self) -> list[int]:
+        """Those assigned to each variant, triggered or not."""
+        analysis, users = self.evidence.analysis, [0] * len(self.evidence.analysis.variants)
+        for row in self.evidence.aggregates.rows("enrolled_users"):
+            if row["analysis_key"] == analysis.key:
+                users[row["variant_key"]] = row["users"]
+        return users
+
+
+def _uses(definitions: Definitions, name: str) -> Iterator[Use]:
+    metric = definitions.known_metrics[name]
+    if isinstance(metric, Ratio):
+        yield from _uses(definitions, metric.numerator)
+        yield from _uses(definitions, metric.denominator)
+        return
+    if isinstance(metric, Quantile) and metric.value is None:
+        yield from _uses(definitions, metric.of)
+        return
+    hours = getattr(metric, "until_hours", metric.window_hours) or 0
+    sql = [getattr(metric, "value", None), getattr(metric, "pair", None)]
+    if isinstance(metric, Funnel):
+        sql += [step.where for step in metric.steps]
+    if isinstance(metric, FollowedBy):
+        hours += metric.within_minutes / 60
+        then_of = metric.then_of or metric.of
+        yield _use(definitions, then_of, metric.then_where, metric.pair)._replace(hours=hours)
+    yield _use(definitions, metric.of, metric.where, *sql)._replace(hours=hours)
+
+
+def _use(definitions: Definitions, table: str, where: str | None, *sql: str | None) -> Use:
+    names = words(where).union(*map(words, sql))
+    if table not in ACTIVITY_TABLES:
+        return Use(table, frozenset(map(squeeze, names)), {})
+    names |= {_MADE_FROM[name] for name in names & _MADE_FROM.keys()}
+    needed = sorted({_EVENT_SETTINGS[name] for name in (names | {table}) & _EVENT_SETTINGS.keys()})
+    events = {getattr(definitions.settings, key): f"settings.{key}" for key in needed}
+    only = None
+    if where in ("is_page_view", "is_click", "is_purchase"):
+        only = getattr(definitions.settings, _EVENT_SETTINGS[where])
+    return Use("events", frozenset(map(squeeze, names)), events, only)
