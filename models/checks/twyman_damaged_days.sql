@@ -7,7 +7,7 @@ tallies as (
 -- Other sources need no rows here, and most runs have none at all.
 damaged_sources as (
     select distinct source_name from tallies
-    where outcome in ('used_in_part', 'unreadable_value', 'missing_time', 'where_is_null')
+    where outcome in ('used_in_part', 'unreadable_value', 'missing_time', 'where_is_null', 'unattributed')
 )
 
 select

@@ -114,6 +114,9 @@ def project(world, tmp_path_factory):
     one = strangers[:1]
     visits = pd.concat([rows_of(one, event_name="visit", page=url) for url in colliding_urls()])
     events = [make_events(name, own) for name, own in (users | {"": strangers}).items()]
+    events.append(rows_of(strangers[:100], event_name="signup"))
+    events.append(rows_of(strangers[:50], event_name="signup", occurred_at="soon"))
+    events.append(rows_of(strangers[:100], event_name="search", user_id=[None, "h20000"] * 50))
     unknown = [
         one.assign(experiment_id="healthy", variant="treatmnet"),
         one.assign(experiment_id=SECRET),
@@ -130,6 +133,8 @@ def project(world, tmp_path_factory):
     shop = {"conversion": {"type": "proportion", "of": "observations", "where": "is_purchase"}}
     shop |= {of: {"type": "count", "of": of, "value": "page"} for of in ("visits", "observations")}
     shop = {name if name == "conversion" else f"paged_{name}": m for name, m in shop.items()}
+    metrics["signups"] = {"type": "count", "of": "observations", "where": "event_name = 'signup'"}
+    metrics["journey"] = {"type": "funnel", "steps": ["page_view", "Purchase"]}
     plan = experiment(primary="conversion", metrics=["revenue_per_user"])
     guardrails = {"accounts_sum": {"absolute": 1}, "healthy_sum": {"absolute": 1}}
     return project.define(
@@ -142,7 +147,7 @@ def project(world, tmp_path_factory):
                 "guardrails": guardrails,
                 "metrics": [*metrics.keys() - guardrails, "clicks_per_user"],
             },
-            "few": plan | {"metrics": ["healthy_sum", "sparse_sum"]},
+            "few": plan | {"metrics": ["healthy_sum", "sparse_sum", "queries_per_session"]},
         },
     ).run(as_of="2026-03-16")
 
@@ -154,14 +159,20 @@ def alerts(project, experiment_id):
 
 def test_each_fault_alerts_on_the_metrics_that_it_touches_and_no_others(project, world):
     expected = {f"{name}_sum": check for name, (_, check) in world[2].items() if check}
-    expected["clicks_per_user"] = "missing_event"
+    expected |= {"clicks_per_user": "missing_event", "journey": "missing_event"}
+    expected["signups"] = "lost_rows"
     assert alerts(project, "healthy").set_index("metric").check_name.to_dict() == expected
     results = project.rows("experiment_results", experiment_id="healthy")
-    assert set(results.metric[~results.is_trusted]) == set(expected)
+    assert {name.split(".")[0] for name in results.metric[~results.is_trusted]} == set(expected)
 
 
 def test_an_experiment_with_few_users_is_quiet(project):
     assert alerts(project, "few").empty
+
+
+def test_events_without_a_user_are_noted_on_the_metric_that_counts_them(project):
+    notes = project.rows("experiment_checks", experiment_id="few", check_name="lost_rows")
+    assert notes.set_index("metric").statistic.to_dict() == {"queries_per_session": 0.5}
 
 
 def test_unreadable_prices_leave_conversion_right_and_revenue_untrusted(project, world):
@@ -202,7 +213,8 @@ def test_rows_whose_hashes_collide_are_not_identical(project):
     identical = project.rows("experiment_inputs", outcome="used_but_identical")
     counts = identical.set_index("source_name").row_count
     assert len(colliding_urls()) > 1
-    assert counts["visits"] == 1 and "events" not in counts
+    visits = project.rows("twyman_row_tallies", outcome="used_but_identical", event_name="visit")
+    assert counts["visits"] == 1 and visits.empty
 
 
 def test_a_misspelt_variant_is_shown_but_no_other_cell(project):

@@ -1,5 +1,6 @@
 """Rows and values that a metric should have read, but that were set aside."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from twyman.checks.reach import Reach, Use
@@ -22,11 +23,13 @@ def lost_rows(reach: Reach, use: Use) -> Reading | None:
     if not (days := reach.rows("damaged_days", use)):
         return None
     users = [row for row in reach.rows("damaged_users", use) if _is_lost_to(use, row)]
-    return (
-        _on_one_variant(reach, use, users, days)
-        or _unreadable_values(use, users, days)
-        or _undecided_rows(reach, use, days)
-    )
+    found = [
+        _on_one_variant(reach, use, users, days),
+        _undecided_rows(reach, use, days),
+        _unreadable_values(use, users, days),
+        *_rows_of_named_events(reach, use, days),
+    ]
+    return min(filter(None, found), key=lambda reading: reading.status != "alert", default=None)
 
 
 def _is_lost_to(use: Use, row: dict[str, Any]) -> bool:
@@ -74,6 +77,26 @@ def _unreadable_values(use: Use, users: Rows, days: Rows) -> Reading | None:
         f"{percent(share)} of their kind. {advice}",
         share,
     )
+
+
+def _rows_of_named_events(reach: Reach, use: Use, days: Rows) -> Iterator[Reading]:
+    """The source's limit on bad rows, held for each event that the metric names."""
+    limit = reach.evidence.settings.max_unreadable_share
+    always = reach.rows("damaged_days", use, all_days=True)
+    for event in sorted({row["event_name"] for row in days} & {*use.needed_events, *use.texts}):
+        dated = [r for r in days if r["event_name"] == event and r["day_number"] is not None]
+        ever = [row for row in always if row["event_name"] == event]
+        bad = [row for row in ever if row["outcome"] in ("unreadable_value", "missing_time")]
+        # Rows without a time are a share of all days' rows.
+        share = _count([row for row in bad if row["day_number"] is None]) / _count(ever)
+        share += _count([row for row in bad if row in dated]) / (_count(dated) or 1)
+        if share > limit:
+            message = f"{percent(share)} of '{event}' events cannot be read. {_advice(bad)}"
+            yield Reading("alert", message, share)
+        unattributed = _count([row for row in dated if row["outcome"] == "unattributed"])
+        if (share := unattributed / (_count(dated) or 1)) > limit:
+            message = f"{percent(share)} of '{event}' events have no user id, and count for no one."
+            yield Reading("note", message, share)
 
 
 def _undecided_rows(reach: Reach, use: Use, days: Rows) -> Reading | None:

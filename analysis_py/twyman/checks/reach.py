@@ -13,6 +13,7 @@ from twyman.definitions.metric import FollowedBy, Funnel, Quantile, Ratio
 from twyman.plan.clock import DAY
 from twyman.plan.mentions import words
 from twyman.sources.schema import squeeze
+from twyman.sources.sql_text import texts_in
 
 # The setting that names the event behind each column that Twyman computes.
 _EVENT_SETTINGS = (
@@ -31,6 +32,7 @@ class Use(NamedTuple):
     source: str
     columns: frozenset[str]
     needed_events: dict[str, str]  # each event's name, and where the definitions give it
+    texts: frozenset[str] = frozenset()  # its literals, among which are other events' names
     only_event: str | None = None  # where no other event's rows can matter
     hours: float = 0  # how far past the experiment's end it may read
 
@@ -62,7 +64,7 @@ class Reach:
             return [(EXPERIMENT, found[0][1])]
         return found or [(EXPERIMENT, Reading("pass", passed))]
 
-    def rows(self, model: str, use: Use) -> list[dict[str, Any]]:
+    def rows(self, model: str, use: Use, *, all_days: bool = False) -> list[dict[str, Any]]:
         """A model's rows about this source and analysis, without days that the use never reads."""
         analysis = self.evidence.analysis
         first, last = analysis.starts_us // DAY, (analysis.ends_us - 1) / DAY + use.hours / 24
@@ -70,7 +72,7 @@ class Reach:
         def is_read(row: Mapping[str, Any]) -> bool:
             day = row.get("day_number")
             is_in_span = day is None or use.source == "assignments" or first <= day <= last
-            return is_in_span and row.get("first_day_number", first) <= last
+            return all_days or (is_in_span and row.get("first_day_number", first) <= last)
 
         table = self.evidence.aggregates.table(model)
         is_own = pc.field("source_name") == use.source
@@ -105,7 +107,11 @@ def _uses(definitions: Definitions, name: str) -> Iterator[Use]:
         hours += metric.within_minutes / 60
         then_of = metric.then_of or metric.of
         yield _use(definitions, then_of, metric.then_where, metric.pair)._replace(hours=hours)
-    yield _use(definitions, metric.of, metric.where, *sql)._replace(hours=hours)
+    use = _use(definitions, metric.of, metric.where, *sql)._replace(hours=hours)
+    if isinstance(metric, Funnel) and metric.of == "observations":
+        steps = {step.name: f"metrics.{name}.steps" for step in metric.steps if not step.where}
+        use = use._replace(needed_events=use.needed_events | steps)
+    yield use
 
 
 def _use(definitions: Definitions, table: str, where: str | None, *sql: str | None) -> Use:
@@ -115,7 +121,8 @@ def _use(definitions: Definitions, table: str, where: str | None, *sql: str | No
     names |= {_MADE_FROM[name] for name in names & _MADE_FROM.keys()}
     needed = sorted({_EVENT_SETTINGS[name] for name in (names | {table}) & _EVENT_SETTINGS.keys()})
     events = {getattr(definitions.settings, key): f"settings.{key}" for key in needed}
+    texts = frozenset(text for one in (where, *sql) if one for text in texts_in(one))
     only = None
     if where in ("is_page_view", "is_click", "is_purchase"):
         only = getattr(definitions.settings, _EVENT_SETTINGS[where])
-    return Use("events", frozenset(map(squeeze, names)), events, only)
+    return Use("events", frozenset(map(squeeze, names)), events, texts, only)

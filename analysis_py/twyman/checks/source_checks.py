@@ -40,5 +40,5 @@ def missing_event(reach: Reach, use: Use) -> Reading | None:
     return Reading(
         "alert",
         f"No event named '{missing[0]}' occurs, so there is nothing to count. {seen} "
-        f"Give yours as {use.needed_events[missing[0]]}.",
+        f"Give yours in {use.needed_events[missing[0]]}.",
     )

@@ -59,7 +59,9 @@ class Scope:
                 return self._bind_sql(pick)
             except QueryError as error:
                 if wish.is_explicit:
-                    known = ", ".join(list(self.scan.types)[:20])
+                    # In a file without a header, the names are a row's cells.
+                    is_data = any(c[:1].isdigit() or "@" in c[1:] for c in self.scan.types)
+                    known = "see the header" if is_data else ", ".join(list(self.scan.types)[:20])
                     message = f"this SQL does not compile. {brief(error)} Columns: {known}."
                     raise self.context.error(pick.key, message) from error
         return None

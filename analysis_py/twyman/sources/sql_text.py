@@ -21,16 +21,24 @@ def _tokenizer() -> Any:
     return AnyEngine
 
 
-def names_in(sql: str) -> set[str]:
-    """Every word and quoted name outside literals and comments."""
-    from sqlglot import TokenError, TokenType
+def _tokens(sql: str, *kinds: str) -> set[str]:
+    from sqlglot import TokenError
 
     tokenizer = _tokenizer()()
     try:
         tokens = tokenizer.tokenize(sql)
     except TokenError:  # an open quote: the engine will say so, or it is a bare column's name
         tokens = tokenizer.tokens
-    return {t.text for t in tokens if t.token_type in (TokenType.VAR, TokenType.IDENTIFIER)}
+    return {token.text for token in tokens if token.token_type.name in kinds}
+
+
+def names_in(sql: str) -> set[str]:
+    """Every word and quoted name outside literals and comments."""
+    return _tokens(sql, "VAR", "IDENTIFIER")
+
+
+def texts_in(sql: str) -> set[str]:
+    return _tokens(sql, "STRING")
 
 
 def parse(sql: str, engine: str) -> Any:
