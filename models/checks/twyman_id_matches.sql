@@ -26,8 +26,8 @@ look_alikes as (
         union all
 
         select
-            assigned.user_id,
-            strays.user_id,
+            assigned.user_id as assigned_id,
+            strays.user_id as source_id,
             'prefix'
         from strays
         inner join spellings as assigned on strays.{{ theirs }} = assigned.{{ ours }} and assigned.is_assigned

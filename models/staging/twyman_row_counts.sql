@@ -23,7 +23,7 @@ unknown_names as (
 ),
 
 -- A column that was mapped by mistake may hold anything. A name is safe to show if several users
--- share it, or if it is close to one in the definitions.
+-- share it, if it is close to one in the definitions, or if it is a mere flag.
 shown_names as (
     select
         unknown_names.outcome,
@@ -34,7 +34,12 @@ shown_names as (
         and abs(length(unknown_names.label) - length(defined_names.label)) <= 2
     where
         unknown_names.label not like '%@%'
-        and (unknown_names.users >= 5 or defined_names.label is not null)
+        and (
+            unknown_names.users >= 5
+            or defined_names.label is not null
+            or length(unknown_names.label) = 1
+            or lower(unknown_names.label) in ('true', 'false', 'yes', 'no', 'on', 'off')
+        )
     group by 1
 ),
 

@@ -121,4 +121,8 @@ def _count(rows: Rows) -> int:
 
 def _advice(rows: Rows) -> str:
     places = [row["place"] for row in rows if row["place"]]
-    return f"Correct them at the source. One is in {min(places)}." if places else _ON_NULLS
+    return (
+        f"Correct them at the source. One is in {min(places)}: see experiment_inputs."
+        if places
+        else _ON_NULLS
+    )

@@ -120,9 +120,11 @@ def _use(definitions: Definitions, table: str, where: str | None, *sql: str | No
         return Use(table, frozenset(map(squeeze, names)), {})
     names |= {_MADE_FROM[name] for name in names & _MADE_FROM.keys()}
     needed = sorted({_EVENT_SETTINGS[name] for name in (names | {table}) & _EVENT_SETTINGS.keys()})
+    if definitions.sources["events"].preset and definitions.settings.purchase_event == "purchase":
+        needed = [key for key in needed if key != "purchase_event"]  # vendors have other names
     events = {getattr(definitions.settings, key): f"settings.{key}" for key in needed}
     texts = frozenset(text for one in (where, *sql) if one for text in texts_in(one))
     only = None
-    if where in ("is_page_view", "is_click", "is_purchase"):
+    if where in ("is_page_view", "is_click", "is_purchase") and _EVENT_SETTINGS[where] in needed:
         only = getattr(definitions.settings, _EVENT_SETTINGS[where])
     return Use("events", frozenset(map(squeeze, names)), events, texts, only)

@@ -7,13 +7,13 @@ from twyman.checks.rows import CheckRow
 
 EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale_data")
 # These name the metric whose rows are in doubt, or none if every metric's are.
-ABOUT_ROWS = ("id_match", "lost_rows", "missing_event")
+ABOUT_ROWS = ("id_match", "lost_rows", "missing_event", "stale_data")
 
 
 class Trust:
     def __init__(self, checks: Sequence[CheckRow]) -> None:
         self.alerts = [check for check in checks if check.status == "alert"]
-        self.experiment_wide = [a for a in self.alerts if _is_wide(a)]
+        self.experiment_wide = [a for a in self.alerts if is_experiment_wide(a)]
         self.in_experiment = not self.experiment_wide
 
     def in_result(self, comparison: Comparison) -> bool:
@@ -28,9 +28,10 @@ class Trust:
         return [a for a in self.alerts if a.check_name in ABOUT_ROWS and a.metric in (None, metric)]
 
 
-def _is_wide(alert: CheckRow) -> bool:
-    is_about_all_rows = alert.check_name in ABOUT_ROWS and alert.metric is None
-    return is_about_all_rows or alert.check_name in EXPERIMENT_WIDE
+def is_experiment_wide(alert: CheckRow) -> bool:
+    if alert.check_name in ABOUT_ROWS:
+        return alert.metric is None
+    return alert.check_name in EXPERIMENT_WIDE
 
 
 def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
@@ -43,4 +44,4 @@ def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
         case "segment_shift":
             return alert.segment == comparison.cohort.segment
         case name:
-            return _is_wide(alert) or (name in ABOUT_ROWS and is_same)
+            return is_experiment_wide(alert) or (name in ABOUT_ROWS and is_same)
