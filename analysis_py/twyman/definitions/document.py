@@ -26,6 +26,11 @@ def library() -> dict[str, Metric]:
 class Definitions(Strict):
     """Twyman's definitions: sources, settings, metrics and experiments."""
 
+    include: list[str] | str = Field(
+        [],
+        exclude=True,  # they are merged in before this is read
+        description="Files, folders or globs of more definitions, relative to this file.",
+    )
     sources: dict[str, Source]
     settings: Settings = Settings()
     metrics: dict[str, Metric] = Field({}, max_length=MAX_METRICS)
