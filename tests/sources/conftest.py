@@ -4,6 +4,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from tests.sources.stores import s3, stand_in  # noqa: F401 (fixtures)
 from twyman.definitions.source import Source
 from twyman.sources import StagedSource, stage_source
 from twyman.warehouse.duck import DuckWarehouse

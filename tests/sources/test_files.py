@@ -49,24 +49,11 @@ def test_every_form_gives_the_clean_rows(stage, name):
     assert result.staged.is_slow_to_read
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
-def test_another_encoding_is_refused_until_it_is_named(stage, encoding):
-    content = CLEAN.replace("click", "café").encode(encoding)
-    with pytest.raises(InputError, match="set `encoding`"):
-        stage(content)
-    assert stage(content, encoding=encoding)["event_name"] == ["purchase", "café"]
-
-
-def test_a_bad_byte_past_the_head_names_the_setting(stage):
-    with pytest.raises(InputError, match=r"events\.csv.*set `encoding`"):
-        stage((HEADER + BODY * 3000 + "u,2026-03-02,café,\n").encode("latin-1"))
-
-
 def test_lines_of_the_wrong_width_are_flagged_even_under_a_filter(stage):
     content = CLEAN + "u,2026-03-02\nu,2026-03-02,a,b,\nu,2026-03-02,a,1,5\n"
     result = stage(content, where="event_name = 'click'")
     assert result["_problem"] == [None, *["unreadable_value"] * 3]
-    assert result["_problem_detail"][1] == 'events.csv, a line without 4 fields: "u,2026-03-02"'
+    assert result["_problem_detail"][1] == "events.csv, a line with 2 fields, not 4"
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -134,7 +121,7 @@ def test_partitions_with_different_columns_and_formats(stage, parquet, tmp_path,
     ]
 
 
-@pytest.mark.parametrize("name", ["march.csv.bz2", "march.zip", "march.xlsx", "march.avro.gz"])
+@pytest.mark.parametrize("name", ["march.csv.bz2", "march.tar", "march.xlsx", "march.avro.gz"])
 def test_a_folder_never_loses_a_file_that_may_hold_rows(stage, tmp_path, name):
     (tmp_path / "data").mkdir()
     for file in ("april.csv", "README.md", name):

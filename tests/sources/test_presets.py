@@ -143,6 +143,8 @@ def test_optimizely_holdbacks_are_not_exposed(stage):
 def test_public_exports(stage, public_data, preset, file, user, time, name):
     path = public_data / "exports" / f"{file}.csv"
     theirs = list(csv.DictReader(path.read_text().splitlines()))
+    # GA4's sample is of one day, whose daily rows have come.
+    theirs = [row for row in theirs if row.get("is_intraday", "").lower() != "true"]
     result = stage(path=str(path), preset=preset)
     assert result["_problem"] == [None] * len(theirs)
     assert result["user_id"] == [row[user].strip() for row in theirs]

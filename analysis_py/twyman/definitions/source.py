@@ -1,5 +1,7 @@
 """Where a source's rows are, and how to read them."""
 
+import codecs
+import re
 from typing import Annotated, Literal, Self
 from zoneinfo import available_timezones
 
@@ -23,7 +25,7 @@ class Source(Strict):
     path: Text | Annotated[list[Text], Field(min_length=1)] | None = Field(
         None,
         description="Files, folders or globs of CSV, TSV, JSON Lines or Parquet, relative to "
-        "the definitions. DuckDB only.",
+        "the definitions or at s3:// or gs://. DuckDB only.",
     )
     model: Text | None = Field(None, description="The name of a dbt model.")
     table: Text | None = Field(None, description="The SQL name of a table or view.")
@@ -67,9 +69,32 @@ class Source(Strict):
     skip_rows: Annotated[int, Field(ge=0)] | None = Field(
         None, description="The number of lines above the header. Default: found from the names."
     )
-    encoding: Literal["utf-8", "utf-16", "latin-1"] = Field(
-        "utf-8", description="The encoding of CSV and TSV files."
+    encoding: Text = Field(
+        "utf-8",
+        description="The encoding of CSV and TSV files without a byte-order mark: any of "
+        "Python's, such as cp1252.",
     )
+
+    @field_validator("path")
+    @classmethod
+    def _names_no_secret(cls, path: str | list[str] | None) -> str | list[str] | None:
+        for url in [path] if isinstance(path, str) else path or []:
+            if re.search(r"://([^/]*[@:]|.*\?.*=)", url):
+                raise ValueError("keep credentials and options in the environment, not in a path")
+            if "://" in url and not url.startswith(("s3://", "gs://")):
+                raise ValueError("a path is on this machine, or starts with s3:// or gs://")
+        return path
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_a_text_encoding(cls, given: str) -> str:
+        try:
+            "".encode(given)
+        except (LookupError, ValueError):
+            raise ValueError(f"unknown encoding '{given}'. Excel's on Windows is cp1252") from None
+        name = codecs.lookup(given).name
+        # What is called Latin-1 is nearly always Windows' extension of it, which adds € and ’.
+        return {"iso8859-1": "cp1252", "utf-8-sig": "utf-8"}.get(name, name)
 
     @field_validator("timezone")
     @classmethod

@@ -1,5 +1,6 @@
 """What every step of staging shares: the definition, the engine and the place for errors."""
 
+import os
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,17 @@ from twyman.warehouse.base import QueryError, Warehouse
 # Two columns that travel beside the source's own: a row's origin, and why its line is broken.
 FILE = "_twyman_file"
 FLAW = "_twyman_flaw"
+# Ends the name of the folder of local copies.
+COPIES = ".copies"
 _ASIDES = r"\n\s*(?:LINE \d|Possible|Candidate|== SQL|file = |Expected Number)|Parse errors cannot"
+# DuckDB's errors that are about the query or the machine, so that they quote no row.
+_BEFORE_ROWS = r"(Binder|Parser|Catalog|IO|Permission|Out of Memory) Error"
+_CSV_FAULTS = {
+    "Expected Number of Columns": "has far more fields than the header",
+    "unterminated quote": "has a quote that is not closed, or text after a closing quote",
+    "Maximum line size": "is too long",
+    "Invalid unicode": "is not UTF-8 text",
+}
 
 
 @dataclass(frozen=True)
@@ -57,32 +68,44 @@ class Context:
         try:
             return self.warehouse.read(sql).to_pydict()
         except QueryError as error:
-            raise explain_read_error(self.name, error) from error
+            raise explain_read_error(self.name, error) from None
 
     def describe(self, sql: str) -> dict[str, str]:
         try:
             return self.warehouse.columns(sql)
         except QueryError as error:
-            raise explain_read_error(self.name, error) from error
+            raise explain_read_error(self.name, error) from None
 
 
 def explain_read_error(name: str, error: Exception) -> InputError:
-    """An engine's failure to read a source, as a short message for its owner."""
-    lines = [line.strip() for line in str(error).splitlines()]
-    file = next((line.removeprefix("file = ") for line in lines if line.startswith("file = ")), "")
-    place = f"sources.{name}: cannot read {file or 'it'}"
-    if "encoded" in str(error) or "Invalid unicode" in str(error):
-        return InputError(f"{place}. {WRONG_ENCODING}")
-    return InputError(f"{place}. {brief(error)}")
+    """An engine's failure to read a source, as a short message that shows none of its cells."""
+    text = str(error)
+    paths = re.findall(r"""(?im)^\s*file = (.+)$|file ["'](.+?)["'](?:[,:\s]|$)""", text)
+    path = next((path for pair in paths for path in pair if os.path.isfile(path)), "it")
+    file = re.sub(rf".*{re.escape(COPIES)}/\w+/\w+", "", path)
+    if line := re.search(r"CSV Error on Line: (\d+)", text):
+        fault = next((ours for theirs, ours in _CSV_FAULTS.items() if theirs in text), "is broken")
+        return InputError(f"sources.{name}: cannot read {file}. Line {line[1]} {fault}.")
+    return InputError(f"sources.{name}: cannot read {file}. {without_cells(error)}")
 
 
-WRONG_ENCODING = (
-    "Its encoding is not the one expected. Save it as UTF-8, or set `encoding` to latin-1 "
-    "or utf-16."
-)
+def without_cells(error: Exception) -> str:
+    """An engine's complaint about a row, up to where it would begin to quote the row."""
+    text = str(error).strip()
+    if re.match(_BEFORE_ROWS, text):
+        return brief(error)
+    start = re.match(r"""([A-Za-z ]+ Error: |\[[A-Z_.]+\] )?([A-Za-z][\w/-]*,? ?)*""", text)
+    words = start[0].strip(" ,") if start else ""
+    place = re.search(r" in (line|record/value) (\d+)", text) if "Malformed JSON" in words else None
+    return f"{words} ..." + (f" See {place[1]} {place[2]}." if place else "")
+
+
+def shape(value: str) -> str:
+    """How a value is spelt, without what it says: 14 Mar 2026 is 99 aaa 9999."""
+    return re.sub(r"[^\W\d_]", "a", re.sub(r"\d", "9", value[:40]))
 
 
 def brief(error: Exception) -> str:
-    """An engine's message without its echo of our SQL and its advice on its own options."""
+    """Why a query does not compile, without the engine's echo of our SQL and its own advice."""
     cause = re.split(_ASIDES, str(error))[0]
     return " ".join(line.strip()[:200] for line in cause.splitlines()[:6] if line.strip())

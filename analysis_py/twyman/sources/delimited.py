@@ -1,27 +1,25 @@
 """CSV and TSV: find the header by the names that we expect, and let DuckDB read the rest."""
 
-import codecs
 import csv
 import io
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+import re
+from collections import Counter, deque
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from statistics import mode
-from typing import BinaryIO
 
 import numpy as np
-import pyarrow as pa
 
-from twyman.sources.context import FILE, FLAW, WRONG_ENCODING, Context
+from twyman.sources.context import FILE, FLAW, Context
+from twyman.sources.copies import DataFile
+from twyman.sources.formats import blocks, decoded, open_bytes
 from twyman.sources.schema import fold, squeeze
 
-COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 _HEAD_ROWS = 60
 # Fields read past the header's width, so that a long line is flagged instead of failing the scan.
 _SPARE_FIELDS = 8
+_NO_NAME = re.compile(r"\S+@\S+\.\S+|[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9].*")
 
 
 @dataclass(frozen=True)
@@ -50,24 +48,12 @@ class Layout:
         return names
 
 
-@contextmanager
-def open_bytes(context: Context, file: Path) -> Iterator[BinaryIO]:
-    try:
-        with pa.input_stream(str(file), COMPRESSIONS.get(file.suffix.lower())) as stream:
-            yield stream
-    except OSError as error:
-        raise context.error("path", f"cannot read {file}: {error}") from error
-
-
 def find_layout(
-    context: Context, file: Path, head: bytes, expected: Collection[str], fixed: Sequence[str]
+    context: Context, file: DataFile, head: bytes, expected: Collection[str], fixed: Sequence[str]
 ) -> Layout:
     """`fixed` is the field order of a vendor's headerless, unquoted TSV, if it has one."""
     source = context.source
-    try:
-        text = codecs.getincrementaldecoder(source.encoding)().decode(head).lstrip("\ufeff")
-    except UnicodeError as error:
-        raise context.error("encoding", f"cannot read {file}. {WRONG_ENCODING}") from error
+    text = head.decode("utf-8-sig", "replace")
     lines = io.StringIO(text, newline="").readlines()
     if fixed and lines[0].count("\t") + 1 == len(fixed) and not lines[0].startswith(fixed[0]):
         return Layout("\t", 0, tuple(fixed), quote="")
@@ -84,10 +70,13 @@ def find_layout(
         score = (_count_known(rows[index], known), len(rows[index]))
         readings.append((score, separator, index, rows))
     if not readings:
-        raise context.error("path", f"{file} has no header.")
-    _, separator, index, rows = max(readings, key=lambda reading: reading[0])
+        raise context.error("path", f"{file.origin} has no header.")
+    (named, _), separator, index, rows = max(readings, key=lambda reading: reading[0])
 
     header, body = rows[index], [row for row in rows[index + 1 :] if any(row)]
+    if named < 2 and any(map(_NO_NAME.fullmatch, header)):
+        problem = f"{file.origin} has no header: row {above + index + 1} holds values, not names."
+        raise context.error("path", f"{problem} Add one, or set `skip_rows`.")
     if body and all(len(row) == len(header) + 1 and not row[-1] for row in body):
         header = [*header, ""]  # every line but the header ends with a separator
     return Layout(separator, above + index + 1, tuple(header))
@@ -112,7 +101,7 @@ def _header_index(rows: list[list[str]], known: set[str]) -> int:
     return best if counts[best] > 1 else first_wide
 
 
-def reader_options(context: Context, layout: Layout, files: list[Path]) -> str:
+def reader_options(context: Context, layout: Layout, files: list[DataFile]) -> str:
     fields = ", ".join(f"_{i}: 'varchar'" for i in range(len(layout.header) + _SPARE_FIELDS))
     quoted, mixed = zip(*(_survey(context, layout, file) for file in files), strict=True)
     # No text is null here, so that a null can only mean a missing field. DuckDB cannot pad short
@@ -120,51 +109,54 @@ def reader_options(context: Context, layout: Layout, files: list[Path]) -> str:
     return (
         f"auto_detect = false, header = false, skip = {layout.skip}, "
         f"delim = {context.text(layout.separator)}, quote = '{layout.quote}', "
-        f"escape = '{layout.quote}', encoding = '{context.source.encoding}', "
+        f"escape = '{layout.quote}', "
         f"null_padding = true, nullstr = chr(1), parallel = {not any(quoted)}, "
         f"strict_mode = {not any(mixed)}, columns = {{{fields}}}"
     )
 
 
-def _survey(context: Context, layout: Layout, file: Path) -> tuple[bool, bool]:
-    """Whether a file has quotes, and whether it mixes line ends."""
+def _survey(context: Context, layout: Layout, file: DataFile) -> tuple[bool, bool]:
+    """Whether a file has quotes, and whether it mixes line ends. Stops unless it is UTF-8."""
     quotes = returns = feeds = 0
-    with open_bytes(context, file) as stream:
-        while block := stream.read(1 << 20):
-            data = np.frombuffer(block, np.uint8)
-            quotes += int(np.count_nonzero(data == ord('"'))) if layout.quote else 0
-            returns += int(np.count_nonzero(data == ord("\r")))
-            feeds += int(np.count_nonzero(data == ord("\n")))
+    is_ascii = True
+    for block in blocks(context, file):
+        data = np.frombuffer(block, np.uint8)
+        quotes += int(np.count_nonzero(data == ord('"'))) if layout.quote else 0
+        returns += int(np.count_nonzero(data == ord("\r")))
+        feeds += int(np.count_nonzero(data == ord("\n")))
+        is_ascii = is_ascii and block.isascii()
+    # DuckDB would check it too, but its error shows the line's content in dbt's log.
+    if not is_ascii and not file.is_transcoded:
+        deque(decoded(context, file, "utf-8"), maxlen=0)
     is_mixed = 0 < min(returns, feeds) < max(returns, feeds)
     if quotes % 2 or (quotes and is_mixed):
         _require_closed_quotes(context, layout, file)
     return quotes > 0, is_mixed
 
 
-def _require_closed_quotes(context: Context, layout: Layout, file: Path) -> None:
+def _require_closed_quotes(context: Context, layout: Layout, file: DataFile) -> None:
     """DuckDB's serial reader drops every line after an open quote, and says nothing."""
     with open_bytes(context, file) as stream:
-        lines = io.TextIOWrapper(stream, context.source.encoding, "replace", newline="")
+        lines = io.TextIOWrapper(stream, "utf-8", newline="")
         rows = csv.reader(lines, delimiter=layout.separator, skipinitialspace=True, strict=True)
         last_good = 0
         try:
             for _ in rows:
                 last_good = rows.line_num
         except csv.Error as error:
-            message = f"line {last_good + 1} of {file} has a quote that is not closed."
+            message = f"line {last_good + 1} of {file.origin} has a quote that is not closed."
             raise context.error("path", message) from error
 
 
 def select(context: Context, layout: Layout, reader: str, partitions: list[str]) -> str:
     """Name the fields, drop empty rows, and flag lines with too few or too many fields."""
-    width, separator = len(layout.header), context.text(layout.separator)
+    width = len(layout.header)
     named = max(i for i, name in enumerate(layout.header) if name or i == 0)
     fields = [f"_{i}" for i in range(width + _SPARE_FIELDS)]
     cells = [f"{tidy(f'_{i}')} as {context.quote(name)}" for i, name in enumerate(layout.names)]
-    line = f"concat_ws({separator}, {', '.join(fields)})"
     flaw = (
         f"case when _{named} is null or _{width} is not null then "
-        f"concat('a line without {width} fields: \"', left({line}, 200), '\"') end"
+        f"concat('a line with ', list_count([{', '.join(fields)}]), ' fields, not {width}') end"
     )
     outputs = [*cells, *map(context.quote, partitions), FILE, f"{flaw} as {FLAW}"]
     is_filled = f"case when _0 > '!' then true else trim(concat({', '.join(fields)})) <> '' end"

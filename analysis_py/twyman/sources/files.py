@@ -1,21 +1,33 @@
 """Turn a `path` into one scan, whatever the files' formats and however their columns differ."""
 
 import glob
+import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from twyman.errors import did_you_mean
-from twyman.sources import delimited
+from twyman.sources import delimited, vendor_tables
 from twyman.sources.context import FILE, FLAW, Context, Scan
+from twyman.sources.copies import Copies, DataFile
+from twyman.sources.finding import find_files
+from twyman.sources.formats import Format, compression, recognise
+from twyman.sources.locating import labelled
 from twyman.sources.schema import fold
 from twyman.sources.values import as_text
 
-_DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".pq", ""}
-_NOTE_SUFFIXES = {".md", ".html", ".pdf", ".yml", ".yaml", ".sql", ".py", ".crc", ".md5", ".sha256"}
-_HEAD_BYTES = 100_000
+
+@dataclass(frozen=True)
+class _Kind:
+    """What the files that one call reads have in common."""
+
+    form: Format
+    layout: delimited.Layout | None
+    compression: str | None
+    partitions: tuple[str, ...]
+    label_starts: int  # where in a path the name that users see begins
 
 
 def scan_files(
@@ -25,111 +37,75 @@ def scan_files(
         raise context.error(
             "path", "files can be read on DuckDB only. Load them, then give `model` or `table`."
         )
-    path = context.source.path or []
-    patterns = [path] if isinstance(path, str) else path
-    files = sorted({file for pattern in patterns for file in _find(context, base_dir, pattern)})
+    copies = Copies(context)
+    files = vendor_tables.current_files(context, find_files(context, base_dir, copies))
+    folder = os.path.commonpath([_folder_of(file) for file in files])
 
-    groups: dict[tuple[str | delimited.Layout, ...], list[Path]] = defaultdict(list)
-    for file in files:
-        if form := _format(context, file, expected, fixed_fields):
-            groups[form, _compression(file), *_partition_keys(file)].append(file)
+    groups: dict[_Kind, list[DataFile]] = defaultdict(list)
+    for found in files:
+        file, form, head = recognise(context, found, copies)
+        layout = None
+        if form == "delimited":
+            layout = delimited.find_layout(context, file, head, expected, fixed_fields)
+        keys = tuple(
+            part.split("=")[0] for part in file.origin.parent.parts if part.count("=") == 1
+        )
+        label_starts = len(str(file.path)) - len(str(file.origin.relative_to(folder))) + 1
+        if form != "empty":
+            groups[_Kind(form, layout, compression(file), keys, label_starts)].append(file)
+    copies.discard_unused()
     if not groups:
-        raise context.error("path", f"{files[0]} is empty. It needs a header at least.")
+        raise context.error("path", f"{files[0].origin} is empty. It needs a header at least.")
 
     parts = []
-    for (form, *_), group in groups.items():
-        if isinstance(form, delimited.Layout):
-            parts.append(_scan_delimited(context, form, group))
-        elif form == "parquet":
-            parts.extend(_scan_parquet(context, alike) for alike in _by_schema(context, group))
+    for kind, group in groups.items():
+        if kind.layout:
+            parts.append(_scan_delimited(context, kind, kind.layout, group))
+        elif kind.form == "parquet":
+            parts += [_scan_parquet(context, kind, alike) for alike in _by_schema(context, group)]
         else:
-            parts.append(_scan_json(context, form, group))
-    return _union(context, parts, folder=os.path.commonpath([file.parent for file in files]))
+            parts.append(_scan_json(context, kind, group))
+    scan = _union(context, vendor_tables.with_event_names(context, parts))
+    return vendor_tables.without_overlap(context, scan, parts)
 
 
-def _find(context: Context, base_dir: Path, pattern: str) -> list[Path]:
-    whole = Path(os.path.abspath(base_dir / os.path.expanduser(pattern)))
-    matches = glob.glob(os.path.expanduser(pattern), root_dir=base_dir, recursive=True)
-    files = []
-    for match in [whole] if whole.exists() else [base_dir / match for match in matches]:
-        if match.is_dir():
-            files += [file for file in match.rglob("*") if _is_data(context, file, inside=match)]
-        elif match == whole or not match.name.startswith("_SUCCESS"):
-            files.append(match)
-    if not files:
-        beside = sorted(os.listdir(whole.parent)) if whole.parent.is_dir() else []
-        hint = did_you_mean(whole.name, beside) if beside and not whole.exists() else ""
-        raise context.error("path", f"no data file matches {whole}. {hint}".strip())
-    return [Path(os.path.abspath(file)) for file in files]
+def _folder_of(file: DataFile) -> Path:
+    archives = (folder for folder in file.origin.parents if folder.suffix.lower() == ".zip")
+    return next(archives, file.origin).parent
 
 
-def _is_data(context: Context, file: Path, inside: Path) -> bool:
-    is_hidden = any(part.startswith((".", "_")) for part in file.relative_to(inside).parts)
-    suffix = (Path(file.stem) if file.suffix.lower() in delimited.COMPRESSIONS else file).suffix
-    if is_hidden or not file.is_file() or suffix.lower() in _NOTE_SUFFIXES:
-        return False
-    if suffix.lower() not in _DATA_SUFFIXES:
-        raise context.error(
-            "path",
-            f"{file} may hold rows, but {suffix} files are not read from a folder. Unpack or "
-            f"convert it, move it away, or name the wanted files, such as {inside.name}/*.csv.",
-        )
-    return True
+def _listed(context: Context, files: list[DataFile]) -> str:
+    return "[" + ", ".join(context.text(glob.escape(str(file.path))) for file in files) + "]"
 
 
-def _compression(file: Path) -> str:
-    return delimited.COMPRESSIONS.get(file.suffix.lower(), "uncompressed")
+def _reader(context: Context, kind: _Kind, files: list[DataFile], *options: str) -> str:
+    function = {"delimited": "read_csv", "parquet": "read_parquet"}.get(kind.form)
+    partitioned = "true, hive_types_autocast = false" if kind.partitions else "false"
+    shared = [_listed(context, files), f"filename = '{FILE}'", f"hive_partitioning = {partitioned}"]
+    if kind.form != "parquet":
+        shared.append(f"compression = '{kind.compression or 'uncompressed'}'")
+    layout = {"form": kind.form, "compression": kind.compression}
+    if kind.layout:
+        layout |= {key: getattr(kind.layout, key) for key in ("separator", "skip", "quote")}
+    call = f"{function or 'read_json_objects'}({', '.join([*shared, *options])})"
+    return labelled(call, kind.label_starts, context.text(json.dumps(layout)))
 
 
-def _partition_keys(file: Path) -> list[str]:
-    return [part.split("=")[0] for part in file.parent.parts if part.count("=") == 1]
-
-
-def _format(
-    context: Context, file: Path, expected: Collection[str], fixed_fields: Sequence[str]
-) -> str | delimited.Layout | None:
-    """Parquet, one of DuckDB's JSON formats, a delimited layout, or None for an empty file."""
-    with delimited.open_bytes(context, file) as stream:
-        head = stream.read(_HEAD_BYTES)
-    start = head.removeprefix(b"\xef\xbb\xbf").strip()
-    if not start:
-        return None
-    if head.startswith(b"PAR1") or file.suffix.lower() in (".parquet", ".pq"):
-        return "parquet"
-    if head.startswith(b"PK\x03\x04"):
-        raise context.error("path", f"{file} is a workbook or an archive. Save it as CSV.")
-    is_lines = bool({".jsonl", ".ndjson"} & set(file.suffixes))
-    if is_lines and b"\n" in start and not start.startswith(b"["):
-        return "newline_delimited"
-    if is_lines or ".json" in file.suffixes or start.startswith(b"{"):
-        return "auto"
-    return delimited.find_layout(context, file, head, expected, fixed_fields)
-
-
-def _listed(context: Context, files: list[Path]) -> str:
-    return "[" + ", ".join(context.text(glob.escape(str(file))) for file in files) + "]"
-
-
-def _reader(context: Context, function: str, files: list[Path], *options: str) -> str:
-    partitioned = "true, hive_types_autocast = false" if _partition_keys(files[0]) else "false"
-    shared = [f"filename = '{FILE}'", f"hive_partitioning = {partitioned}"]
-    if function != "read_parquet":
-        shared.append(f"compression = '{_compression(files[0])}'")
-    return f"{function}({', '.join([_listed(context, files), *shared, *options])})"
-
-
-def _new_partitions(file: Path, columns: Collection[str]) -> list[str]:
+def _new_partitions(kind: _Kind, columns: Collection[str]) -> list[str]:
+    """A file's own column wins over a folder of that name."""
     taken = set(map(fold, columns))
-    return [key for key in dict.fromkeys(_partition_keys(file)) if fold(key) not in taken]
+    return [key for key in dict.fromkeys(kind.partitions) if fold(key) not in taken]
 
 
 def _text_scan(sql: str, names: list[str]) -> Scan:
     return Scan(sql, dict.fromkeys(names, "VARCHAR"), untyped=frozenset(names), is_text=True)
 
 
-def _scan_delimited(context: Context, layout: delimited.Layout, files: list[Path]) -> Scan:
-    reader = _reader(context, "read_csv", files, delimited.reader_options(context, layout, files))
-    partitions = _new_partitions(files[0], layout.names)
+def _scan_delimited(
+    context: Context, kind: _Kind, layout: delimited.Layout, files: list[DataFile]
+) -> Scan:
+    reader = _reader(context, kind, files, delimited.reader_options(context, layout, files))
+    partitions = _new_partitions(kind, layout.names)
     scan = _text_scan(
         delimited.select(context, layout, reader, partitions), layout.names + partitions
     )
@@ -138,20 +114,20 @@ def _scan_delimited(context: Context, layout: delimited.Layout, files: list[Path
     )
 
 
-def _scan_json(context: Context, form: str, files: list[Path]) -> Scan:
+def _scan_json(context: Context, kind: _Kind, files: list[DataFile]) -> Scan:
     # A line that does not parse comes back as null, and is flagged below.
-    options = f"format = '{form}', ignore_errors = true"
-    reader = _reader(context, "read_json_objects", files, options)
+    form = "newline_delimited" if kind.form == "json_lines" else "auto"
+    reader = _reader(context, kind, files, f"format = '{form}', ignore_errors = true")
     # Every line is searched for keys: a rare one, such as a purchase's value, escapes a sample.
     found = context.read(f"select distinct unnest(json_keys(json)) as key from {reader} order by 1")
     keys = found["key"]
     if not keys:
-        raise context.error("path", f"{files[0]} holds no JSON object with any keys.")
+        raise context.error("path", f"{files[0].origin} holds no JSON object with any keys.")
     spellings = defaultdict(list)
     for position, key in enumerate(keys, start=1):
         spellings[fold(key) or "unnamed"].append(f"_twyman_values[{position}]")
     pointers = [context.text("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys]
-    partitions = _new_partitions(files[0], spellings)
+    partitions = _new_partitions(kind, spellings)
     outputs = [
         *(
             f"nullif(trim(coalesce({', '.join(values)})), '') as {context.quote(name)}"
@@ -170,29 +146,46 @@ def _scan_json(context: Context, form: str, files: list[Path]) -> Scan:
     return _text_scan(sql, [*spellings, *partitions])
 
 
-def _by_schema(context: Context, files: list[Path]) -> list[list[Path]]:
+def _by_schema(context: Context, files: list[DataFile]) -> list[list[DataFile]]:
     """DuckDB would reconcile types itself, but it takes long ids through DOUBLE to do so."""
     groups = context.read(
         "select list(file_name order by file_name) as files from ("
         "select file_name, list((name, type, converted_type, logical_type) order by column_id) as s"
         f" from parquet_schema({_listed(context, files)}) group by 1) group by s order by 1"
     )
-    return [[Path(file) for file in group] for group in groups["files"]]
+    by_path = {str(file.path): file for file in files}
+    return [[by_path[path] for path in group] for group in groups["files"]]
 
 
-def _scan_parquet(context: Context, files: list[Path]) -> Scan:
-    reader = _reader(context, "read_parquet", files)
+def _scan_parquet(context: Context, kind: _Kind, files: list[DataFile]) -> Scan:
+    reader = _reader(context, replace(kind, partitions=()), files)
     types = context.describe(f"select * exclude ({FILE}) from {reader}")
-    partitions = frozenset(_partition_keys(files[0]))
+    partitions = _new_partitions(kind, types)
+    if set(partitions) == set(kind.partitions):
+        reader = _reader(context, kind, files)
+    elif partitions:  # DuckDB takes all of the folders' names or none
+        reader = f"(select *, {_partition_values(context, kind, files, partitions)} from {reader})"
     sql = f"select *, cast(null as varchar) as {FLAW} from {reader}"
     # A filter on all columns would make every scan read them all; statistics answer this at once.
-    is_empty = " and ".join(f"{context.quote(n)} is null" for n in types if n not in partitions)
+    is_empty = " and ".join(f"{context.quote(name)} is null" for name in types)
     if context.read(f"select 1 as found from {reader} where {is_empty} limit 1")["found"]:
         sql += f" where not ({is_empty})"
-    return Scan(sql, types, untyped=partitions & set(types))
+    return Scan(sql, types | dict.fromkeys(partitions, "VARCHAR"), untyped=frozenset(partitions))
 
 
-def _union(context: Context, parts: list[Scan], folder: str) -> Scan:
+def _partition_values(context: Context, kind: _Kind, files: list[DataFile], keys: list[str]) -> str:
+    shared = context.text(str(files[0].path)[: kind.label_starts - 1])
+    values = []
+    for key in keys:
+        found = (
+            f"regexp_extract({shared} || {FILE}, {context.text(f'/{re.escape(key)}=([^/]*)/')}, 1)"
+        )
+        value = f"nullif(nullif(url_decode({found}), '__HIVE_DEFAULT_PARTITION__'), 'NULL')"
+        values.append(f"{value} as {context.quote(key)}")
+    return ", ".join(values)
+
+
+def _union(context: Context, parts: list[Scan]) -> Scan:
     """Align columns by name. One whose type differs between files is read as text."""
     names: dict[str, str] = {}
     seen: dict[str, set[str]] = defaultdict(set)
@@ -208,8 +201,7 @@ def _union(context: Context, parts: list[Scan], folder: str) -> Scan:
             if name in clashing:
                 value = as_text(context, value, type_name)
             outputs.append(f"{value} as {context.quote(name)}")
-        outputs += [f"substr({FILE}, {len(folder.rstrip(os.sep)) + 2}) as {FILE}", FLAW]
-        selects.append(f"select {', '.join(outputs)}\nfrom ({part.sql})")
+        selects.append(f"select {', '.join([*outputs, FILE, FLAW])}\nfrom ({part.sql})")
     return Scan(
         "\nunion all by name\n".join(selects),
         {name: "VARCHAR" if name in clashing else min(found) for name, found in seen.items()},

@@ -1,13 +1,14 @@
 """Decide which columns a source gives, and where each comes from."""
 
+import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from twyman.definitions.source import Expression
 from twyman.errors import did_you_mean
 from twyman.sources.context import Context, Scan
 from twyman.sources.engines import family
-from twyman.sources.presets import Candidate, Preset
+from twyman.sources.presets import Candidate, Preset, load_preset
 from twyman.sources.schema import (
     FLAGS,
     OPTIONAL,
@@ -18,6 +19,8 @@ from twyman.sources.schema import (
     find_column,
     fold,
 )
+from twyman.sources.values import as_text
+from twyman.warehouse.base import QueryError
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ class Wish:
 
 def expected_names(context: Context, preset: Preset, mentioned: Collection[str]) -> set[str]:
     """Names that are likely to stand in the header."""
-    vendors = [option for options in preset.columns.values() for option in options]
+    lists = [*preset.columns.values(), *preset.fields.values()]
+    vendors = [option for options in lists for option in options]
     theirs = [*context.source.columns.values(), *vendors]
     return {*TARGETS, *mentioned, *(name for name in theirs if isinstance(name, str))}
 
@@ -103,7 +107,7 @@ def require_columns(context: Context, scan: Scan, kind: Kind, found: Collection[
         if name not in found:
             raise context.error(
                 f"columns.{name}",
-                f"the source has no column '{name}'. {did_you_mean(name, scan.types)} "
+                f"the source has no column '{name}'. {_hint(name, scan)} "
                 f"Name yours with `columns: {{{name}: ...}}`.",
             )
 
@@ -114,17 +118,23 @@ def _explicit(
     key = f"columns.{name}"
     if pick := _pick(context, scan, key, theirs, target):
         return pick
-    hint = did_you_mean(str(theirs), scan.types)
-    raise context.error(key, f"the source has no column '{theirs}'. {hint}")
+    raise context.error(key, f"the source has no column '{theirs}'. {_hint(str(theirs), scan)}")
+
+
+def _hint(name: str, scan: Scan) -> str:
+    """The nearest column, unless the header may be a row of cells, which no message shows."""
+    is_data = scan.is_text and any(column[:1].isdigit() for column in scan.types)
+    hint = did_you_mean(name, scan.types)
+    return "Does it have a header?" if is_data and hint.startswith("Known") else hint
 
 
 def _pick(
     context: Context, scan: Scan, key: str, theirs: str | Expression, target: Target | None
 ) -> Pick | None:
+    if isinstance(theirs, Candidate):
+        return _from_fields(context, scan, key, theirs, target)
     if isinstance(theirs, Expression):
-        needed = theirs.if_has if isinstance(theirs, Candidate) else None
-        is_possible = needed is None or find_column(needed, scan.types)
-        return Pick(key, sql=theirs.sql, target=target) if is_possible else None
+        return Pick(key, sql=theirs.sql, target=target)
     if repeated := find_column(theirs, scan.repeated):
         raise context.error(
             key, f"the header repeats '{repeated}'. Name one as {repeated}_1 or {repeated}_2."
@@ -132,14 +142,64 @@ def _pick(
     if column := find_column(theirs, scan.types):
         return Pick(key, column=column, target=target)
     head, *fields = theirs.split(".")
+    head, is_list = head.removesuffix("[0]"), head.endswith("[0]")
     if fields and (column := find_column(head, scan.types)):
-        return Pick(key, sql=_nested(context, column, scan.types[column], fields), target=target)
+        sql = _nested(context, column, scan.types[column], fields, is_list)
+        return Pick(key, sql=sql, target=target)
     return None
 
 
-def _nested(context: Context, column: str, type_name: str, fields: list[str]) -> str:
+def _nested(context: Context, column: str, type_name: str, fields: list[str], is_list: bool) -> str:
+    x = context.quote(column)
     if family(context.engine, type_name) not in ("text", "json"):
-        return ".".join(map(context.quote, [column, *fields]))
+        if not is_list:
+            return ".".join([x, *map(context.quote, fields)])
+        x = f"to_json({x})"
     step = "['{}']" if context.warehouse.dialect.name == "spark" else '."{}"'
-    path = "$" + "".join(map(step.format, fields))
-    return context.engine.json_field.format(x=context.quote(column), path=context.text(path))
+    path = ("$[0]" if is_list else "$") + "".join(map(step.format, fields))
+    return context.engine.json_field.format(x=x, path=context.text(path))
+
+
+def _from_fields(
+    context: Context, scan: Scan, key: str, candidate: Candidate, target: Target | None
+) -> Pick | None:
+    """A preset's SQL with its @fields filled in, if the source has any of them."""
+    fields = load_preset(context.source.preset).fields
+    found = {
+        name: [place for each in fields[name[1:]] if (place := _place(context, scan, key, each))]
+        for name in set(re.findall(r"@\w+", candidate.sql))
+    }
+    needed = candidate.if_has
+    if needed and not (found.get(needed) or find_column(needed, scan.types)):
+        return None
+    if found and not any(found.values()):
+        return None
+    if len(alone := found.get(candidate.sql, [])) == 1:
+        return replace(alone[0][0], target=target)
+
+    def filled(match: re.Match[str]) -> str:
+        texts = [text for _, text in found[match[1] or match[0]]]
+        text = f"coalesce({', '.join(texts)})" if texts else f"cast(null as {context.engine.text})"
+        return context.engine.parse_number.format(x=text) if match[1] else text
+
+    return Pick(key, sql=re.sub(r"number\((@\w+)\)|@\w+", filled, candidate.sql), target=target)
+
+
+def _place(
+    context: Context, scan: Scan, key: str, theirs: str | Candidate
+) -> tuple[Pick, str] | None:
+    """One of a field's places, and SQL for its text, if the source has it."""
+    pick = _pick(context, scan, key, theirs, None)
+    if pick is None:
+        return None
+    sql = context.quote(pick.column) if pick.column else f"({pick.sql})"
+    try:
+        types = (
+            scan.types
+            if pick.column
+            else context.warehouse.columns(f"select {sql} as x from ({scan.sql}) as t")
+        )
+    except QueryError:  # a struct without that field, or another engine's function
+        return None
+    text = as_text(context, sql, types[pick.column or "x"])
+    return pick, text if pick.column in scan.untyped else f"nullif({text}, '')"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from twyman.sources.context import Context
+from twyman.sources.context import FILE, Context, shape
+from twyman.sources.locating import with_line
 
 SAMPLE_ROWS = 20_000
 
@@ -37,6 +38,7 @@ _DATES = {
 }
 _EITHER_ORDER = f"{_DAY}[-/]{_DAY}[-/]{_YEAR_ON}"
 _CLOCKS = (" %H:%M:%S", " %H:%M", "", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p")
+_EITHER_MARK = "[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _ANY_NUMBER = "|".join(NUMBERS.values())
 
 Guess = Literal["text", "number", "boolean", "time", "json", "empty"]
@@ -70,6 +72,14 @@ class Sample:
             condition += f" and not {self.context.matches(self.column, unless)}"
         sql = f"select {self.column} as found from ({self.rows_sql}) as t where {condition} limit 1"
         return next(iter(self.context.read(sql)["found"]), None)
+
+    def describe(self, value: str) -> str:
+        """A value's shape and place, since no message may show the value itself."""
+        is_it = f"trim({self.column}) = {self.context.text(value.strip())}"
+        places = f"select {FILE} from ({self.rows_sql}) as t where {is_it}"
+        files = self.context.read(f"{places} limit 1")[FILE]
+        place = [f" ({with_line(file, places, self.context.warehouse, FILE)})" for file in files]
+        return f"a value like {shape(value)}{''.join(place)}"
 
 
 def take_samples(context: Context, rows_sql: str, labels: dict[str, str]) -> dict[str, Sample]:
@@ -117,10 +127,40 @@ def guess_type(sample: Sample) -> Guess:
 
 def decimal_mark(sample: Sample, separators: frozenset[str]) -> str | None:
     """The column's decimal mark, or None when it holds only plain numbers."""
-    context = sample.context
-    if context.source.decimal_mark:
-        return context.source.decimal_mark
+    if given := sample.context.source.decimal_mark:
+        return given
     point, comma = (set(sample.matching(NUMBERS[mark])) for mark in ".,")
+    mark = _usual_mark(sample, separators, point, comma)
+    if mark and (";" in separators or comma - point):
+        _require_one_mark(sample, mark, is_one_layout=len(separators) < 2)
+    return mark
+
+
+def _require_one_mark(sample: Sample, mark: str, is_one_layout: bool) -> None:
+    """One file's decimal mark says nothing of the 1.200 in a file that was saved otherwise."""
+    context, x = sample.context, sample.column
+    fits, fits_other = (context.matches(x, NUMBERS[m]) for m in (mark, ".,".replace(mark, "")))
+    files = context.read(
+        f"select count(case when {fits} and not {fits_other} then 1 end) as agreeing, "
+        f"count(case when {fits_other} and not {fits} then 1 end) as differing, "
+        f"min(case when {context.matches(x, _EITHER_MARK)} then {x} end) as doubtful "
+        f"from ({sample.rows_sql}) as t where {context.matches(x, '.*[.,].*')} group by {FILE}"
+    )
+    counts = list(zip(*files.values(), strict=True))
+    is_mixed = not is_one_layout or any(differing > agreeing for agreeing, differing, _ in counts)
+    for agreeing, differing, doubtful in counts:
+        if is_mixed and doubtful and agreeing <= differing:
+            raise context.error(
+                "decimal_mark",
+                f"column {sample.label} holds {sample.describe(doubtful)}, which may be a "
+                "fraction or thousands, and the files are not all saved alike. Save them with "
+                "one decimal mark, and set `decimal_mark` to it.",
+            )
+
+
+def _usual_mark(
+    sample: Sample, separators: frozenset[str], point: set[str], comma: set[str]
+) -> str | None:
     if point != comma:
         return "." if len(point) >= len(comma) else ","
     # 1,234 is always in doubt. 1.234 is only where semicolons hint at a decimal comma.
@@ -132,10 +172,10 @@ def decimal_mark(sample: Sample, separators: frozenset[str]) -> str | None:
         if sample.search(NUMBERS[mark], unless=NUMBERS[other]):
             return mark
     if example := sample.search("[-+]?[0-9]{1,3}[.,][0-9]{3}"):
-        raise context.error(
+        raise sample.context.error(
             "decimal_mark",
-            f'column {sample.label} holds "{example}", which may be a fraction or thousands. '
-            'Set `decimal_mark` to "." or ",".',
+            f"column {sample.label} holds {sample.describe(example)}, which may be a fraction or "
+            'thousands. Set `decimal_mark` to "." or ",".',
         )
     return "."
 
@@ -162,7 +202,9 @@ def _day_and_month_order(sample: Sample, example: str) -> tuple[str, ...]:
     clock = ["", " %H:%M", " %H:%M:%S"][min(example.count(":"), 2)]
     if example.upper().endswith("M"):
         clock = clock.replace("%H", "%I") + " %p"
-    shown = f'both "{day_first}" and "{month_first}"' if day_first else f'"{example}"'
+    shown = sample.describe(day_first or example)
+    if month_first:
+        shown += f" that starts with its day, and {sample.describe(month_first)} that does not"
     raise sample.context.error(
         "date_format",
         f"column {sample.label} holds {shown}, so the day or the month may come first. Set "

@@ -1,4 +1,8 @@
 # Google Analytics 4: the BigQuery export as Parquet or JSON, and Fivetran's flat event table.
+fields:
+  value:
+    [event_value_in_usd, value_in_usd,
+     ecommerce_purchase_revenue_in_usd, ecommerce.purchase_revenue_in_usd]
 columns:
   user_id: [user_id]
   anonymous_id: [user_pseudo_id]
@@ -12,8 +16,9 @@ columns:
         list_filter(json_extract(to_json(event_params), '$[*]'),
         lambda p: (p ->> 'key') = 'page_location')[1] ->> '$.value.string_value'
       if_has: event_params
-  value: [event_value_in_usd, value_in_usd]
+  value: [{sql: "@value"}]
   stream_id: [] # theirs is a site or an app, not a sequence of messages
   device_category: [device_category, device.category]
   country: [geo_country, geo.country]
   purchase_revenue: [ecommerce_purchase_revenue_in_usd, ecommerce.purchase_revenue_in_usd]
+purchase_events: [in_app_purchase]

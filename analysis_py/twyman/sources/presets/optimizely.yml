@@ -17,3 +17,4 @@ columns:
     - {sql: "list_filter(attributes, lambda a: a.type = 'device')[1].value", if_has: attributes}
 # A visitor who is held back has a variation, but sees the original.
 assignments_where: [{sql: is_holdback is not true, if_has: is_holdback}]
+revenue_is_purchase: true

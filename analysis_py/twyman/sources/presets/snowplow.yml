@@ -1,4 +1,17 @@
 # Snowplow: the atomic.events table from any loader, and the enriched stream's TSV.
+fields:
+  total: [tr_total]
+  ecommerce_revenue:
+    - contexts_com_snowplowanalytics_snowplow_ecommerce_transaction_1[0].revenue
+    - contexts_com_snowplowanalytics_snowplow_ecommerce_transaction_1_0_0[0].revenue
+    - sql: >-
+        list_filter(json_extract(contexts, '$.data[*]'),
+        lambda c: (c ->> 'schema') like '%snowplow.ecommerce/transaction/%')[1] ->> '$.data.revenue'
+      if_has: contexts
+  ecommerce_action:
+    - unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1.type
+    - unstruct_event_com_snowplowanalytics_snowplow_ecommerce_snowplow_ecommerce_action_1_0_0.type
+    - unstruct_event.data.data.type
 columns:
   user_id: [user_id]
   anonymous_id: [domain_userid]
@@ -25,7 +38,16 @@ columns:
         list_filter(json_extract(contexts, '$.data[*]'),
         lambda c: (c ->> 'schema') like '%snowplow/web_page/%')[1] ->> '$.data.id'
       if_has: contexts
-  value: [tr_total]
+  value:
+    # A failed payment carries a transaction too.
+    - sql: >-
+        coalesce(@total, case when event_name = 'snowplow_ecommerce_action' then
+        case when coalesce(@ecommerce_action, 'transaction') = 'transaction'
+        then @ecommerce_revenue end end)
+      if_has: "@ecommerce_revenue"
+    - tr_total
+purchase_events: [transaction]
+revenue_is_purchase: true
 headerless_fields: >-
   app_id platform etl_tstamp collector_tstamp dvce_created_tstamp event event_id txn_id
   name_tracker v_tracker v_collector v_etl user_id user_ipaddress user_fingerprint domain_userid
