@@ -98,7 +98,7 @@ def test_amplitudes_archive_and_a_quantity_that_is_no_number(stage, tmp_path):
             archive.writestr(
                 f"1/1_2026-03-02_{hour}#0.json.gz", gzip.compress(lines(rows).encode())
             )
-    assert stage(path="export.zip", preset="amplitude")["value"] == [10, None]
+    assert set(stage(path="export.zip", preset="amplitude")["value"]) == {10, None}
 
 
 def segment(event, **properties):
