@@ -15,9 +15,8 @@ def with_lines(read: Read, warehouse: Warehouse) -> Read:
         if name != "twyman_row_counts":
             return table
         rows = table.to_pylist()
-        bad = [
-            r for r in rows if r["example"] and r["outcome"].startswith(("unreadable", "missing"))
-        ]
+        # A place reads "events.csv, column value". Other examples are names.
+        bad = [row for row in rows if ", " in (row["example"] or "")]
         if not bad:
             return table
         staged = read_plan(read("twyman_plan")).sql
