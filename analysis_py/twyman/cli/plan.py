@@ -1,34 +1,57 @@
 """`twyman plan`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option, echo
 
 from twyman.definitions.defaults import ALPHA, MAX_WEEKS, MIN_WEEKS, POWER
+from twyman.definitions.shares import read_alpha, read_change, read_power, read_share, write_change
 from twyman.errors import InputError
 from twyman.running.options import DEFAULT_CONFIG, RunOptions
 from twyman.sizing.from_rates import RatePlan
 
 
+def _share(option: str, help: str, read: Callable[[str], Any] = read_share) -> Any:
+    def parse(given: str) -> float:
+        try:
+            share = read(given)
+        except ValueError as error:
+            raise InputError(f"{option}: {error}.") from error
+        if not (isinstance(share, float) and 0 < share <= 1):
+            raise InputError(f"{option}: write a share such as 0.05 or 5%, not '{given}'.")
+        return share
+
+    return Option(option, parser=parse, metavar="SHARE", help=help)
+
+
 def plan(
-    baseline: Annotated[float | None, Option(help="Today's rate, such as 0.12.")] = None,
-    target: Annotated[float | None, Option(help="The rate worth detecting.")] = None,
+    baseline: Annotated[
+        float | None, _share("--baseline", "Today's rate, such as 0.12 or 12%.")
+    ] = None,
+    target: Annotated[float | None, _share("--target", "The rate worth detecting.")] = None,
     daily: Annotated[
         float | None, Option("--daily-traffic", "--daily", min=1e-9, help="Events a day.")
     ] = None,
-    share: Annotated[
-        float, Option(min=1e-9, max=1, help="The share of events that carry the metric.")
+    share: Annotated[float, _share("--share", "The share of events that carry the metric.")] = 1,
+    design_effect: Annotated[
+        float, Option(min=1, help="Variance inflation from clustering by user.")
     ] = 1,
-    design_effect: Annotated[float, Option(help="Variance inflation from clustering by user.")] = 1,
     metric: Annotated[str | None, Option(help="Plan this metric from your own history.")] = None,
-    mde: Annotated[float | None, Option(help="The relative change worth detecting.")] = None,
+    mde: Annotated[
+        float | None, _share("--mde", "The relative change worth detecting.", read_change)
+    ] = None,
     traffic_share: Annotated[
-        float, Option(min=1e-9, max=1, help="The share of users who take part.")
+        float, _share("--traffic-share", "The share of users who take part.")
     ] = 1,
     weights: Annotated[str, Option(help="The split, control first, such as 90,10.")] = "1,1",
-    alpha: Annotated[float | None, Option(help=f"[default: {ALPHA}, or the settings']")] = None,
-    power: Annotated[float | None, Option(help=f"[default: {POWER}, or the settings']")] = None,
+    alpha: Annotated[
+        float | None, _share("--alpha", f"[default: {ALPHA}, or the settings']", read_alpha)
+    ] = None,
+    power: Annotated[
+        float | None, _share("--power", f"[default: {POWER}, or the settings']", read_power)
+    ] = None,
     min_weeks: Annotated[int, Option(min=1)] = MIN_WEEKS,
     max_weeks: Annotated[int, Option(min=1, help="Longer is not feasible.")] = MAX_WEEKS,
     config: Annotated[Path, Option(help="The definitions, for --metric.")] = DEFAULT_CONFIG,
@@ -50,7 +73,12 @@ def plan(
         raise InputError(f"{error}.") from error
     if metric is None or mde is None or baseline is not None:
         raise InputError("Give either --baseline and --target, or --metric and --mde.")
-    sizing = {"metric": metric, "mde": mde, "weights": split, "traffic_share": traffic_share}
+    sizing = {
+        "metric": metric,
+        "mde": write_change(mde),
+        "weights": split,
+        "traffic_share": traffic_share,
+    }
     sizing |= {"min_weeks": min_weeks, "max_weeks": max_weeks}
     echo(_from_history(config, as_of, sizing, given))
 

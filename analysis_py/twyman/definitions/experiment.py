@@ -7,14 +7,23 @@ from pydantic import Field, model_validator
 from twyman.definitions.base import Strict
 from twyman.definitions.fields import Days, Instant, Weights
 from twyman.definitions.rollout import Logging, Review, Stages
-from twyman.definitions.settings import MAX_COVARIATES, MAX_SEGMENTS, MAX_VARIANTS, Positive
+from twyman.definitions.settings import (
+    MAX_COVARIATES,
+    MAX_SEGMENTS,
+    MAX_VARIANTS,
+    AsChange,
+    Change,
+    StoredChange,
+)
 from twyman.errors import did_you_mean
+
+Margin = Annotated[float, Field(ge=0), AsChange, StoredChange]
 
 
 class Guardrail(Strict):
     """The worst tolerable change. A bare number is relative."""
 
-    relative: float | None = Field(None, ge=0, description="As a share of control, such as 0.05.")
+    relative: Margin | None = Field(None, description="As a share of control, such as 5%.")
     absolute: float | None = Field(None, ge=0, description="In the metric's own units.")
 
     @model_validator(mode="before")
@@ -75,7 +84,7 @@ class Experiment(Strict):
         description="Planned weights by variant, or just the names if the split is unknown."
     )
     primary: str | None = Field(None, description="The one metric that decides.")
-    mde: Positive | None = Field(None, description="The smallest relative change worth detecting.")
+    mde: Change | None = Field(None, description="The smallest relative change worth detecting.")
     planned_users: int | None = Field(None, gt=0, description="Tunes the confidence sequence.")
     guardrails: dict[str, Guardrail] = {}
     metrics: list[str] | None = Field(None, description="Default: all that the document defines.")

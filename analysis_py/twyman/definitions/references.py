@@ -9,6 +9,7 @@ from twyman.definitions.metric import (
     FollowedBy,
     Funnel,
     Metric,
+    Proportion,
     Quantile,
     Ratio,
     Retention,
@@ -29,6 +30,7 @@ def check_references(definitions: Definitions) -> None:
         _check_metric(definitions, name, metric)
     for name, experiment in definitions.experiments.items():
         _check_experiment(definitions, f"experiments.{name}", experiment)
+        _check_rate_limits(definitions, f"experiments.{name}", experiment)
         _check_stage_order(f"experiments.{name}", experiment, definitions.settings.timezone)
 
 
@@ -105,6 +107,21 @@ def _check_metric(definitions: Definitions, name: str, metric: Metric) -> None:
         for step in metric.steps:
             if f"{name}.{step.name}" in definitions.metrics:
                 raise InputError(f"metrics.{name}.{step.name}: the funnel uses that name too.")
+
+
+def _check_rate_limits(definitions: Definitions, place: str, experiment: Experiment) -> None:
+    """A rate cannot pass 1, so a limit of 2 means percentage points, and would never act."""
+    full = experiment.stages and experiment.stages.full
+    limits = [(f"guardrails.{m}.absolute", m, g.absolute) for m, g in experiment.guardrails.items()]
+    limits += [(f"stages.full.limits.{m}", m, x) for m, x in (full.limits if full else {}).items()]
+    for key, name, limit in limits:
+        metric = definitions.known_metrics.get(name)
+        is_rate = isinstance(metric, Proportion | Retention | Funnel | FollowedBy)
+        if metric and is_rate and limit and limit >= metric.scale:
+            raise InputError(
+                f"{place}.{key}: '{name}' runs from 0 to {metric.scale:g}. "
+                f"For {limit:g} percentage points, write {limit * metric.scale / 100:g}."
+            )
 
 
 def _check_stage_order(place: str, experiment: Experiment, zone: str) -> None:

@@ -2,13 +2,17 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from twyman.definitions.base import Strict
 from twyman.definitions.defaults import ALPHA, POWER
+from twyman.definitions.shares import read_alpha, read_change, read_power, read_share, write_change
 from twyman.definitions.zones import known_zone
 
-Share = Annotated[float, Field(gt=0, lt=1)]
+AsShare = BeforeValidator(read_share)
+Share = Annotated[float, Field(gt=0, lt=1), AsShare]
+AsChange, StoredChange = BeforeValidator(read_change), PlainSerializer(write_change)
+Change = Annotated[float, Field(gt=0), AsChange, StoredChange]
 Positive = Annotated[float, Field(gt=0)]
 
 MAX_EXPERIMENTS = 2000
@@ -32,8 +36,8 @@ class PairedEvents(Strict):
 class Prior(Strict):
     """A normal prior on the relative lift."""
 
-    mean: float = Field(0, gt=-1)
-    std_dev: Positive
+    mean: Annotated[float, AsChange, StoredChange] = Field(0, gt=-1)
+    std_dev: Change
 
 
 class Settings(Strict):
@@ -60,15 +64,17 @@ class Settings(Strict):
     pre_period_days: float = Field(
         14, ge=0, le=MAX_DAYS, description="Days of history that reduce variance; 0 for none."
     )
-    alpha: Share = Field(ALPHA, description="The false-positive rate of tests and intervals.")
-    power: float = Field(
+    alpha: Annotated[float, BeforeValidator(read_alpha)] = Field(
+        ALPHA, gt=0, lt=1, description="The false-positive rate of tests and intervals."
+    )
+    power: Annotated[float, BeforeValidator(read_power)] = Field(
         POWER, gt=0.5, lt=1, description="The power that makes an effect detectable."
     )
     prior: Prior | None = Field(None, description="For chance to win and expected loss.")
-    surprising_lift: Positive = Field(
+    surprising_lift: Change = Field(
         0.2, description="A significant lift above this is too good to be true."
     )
-    max_unreadable_share: float = Field(
+    max_unreadable_share: Annotated[float, AsShare] = Field(
         0.01, ge=0, lt=1, description="A source with a larger share of bad rows stops the run."
     )
     paired_events: list[PairedEvents] = Field([], description="Reveal telemetry loss.")

@@ -83,7 +83,7 @@ def _problem(detail: ErrorDetails, path: Path, keys: dict[str, Node]) -> str:
             return f"YAML reads a bare {words} as a boolean. Put the name in quotes."
     if given is None:
         return f"is empty. {purpose}"
-    if isinstance(given, str) and given.endswith("%"):
+    if isinstance(given, str) and given.endswith("%") and kind in _SHAPES:
         return f"should be a number, not '{given}'. Write 5% as 0.05."
     wanted = f"should be {_SHAPES[kind]}" if kind in _SHAPES else detail["msg"]
     return f"{wanted.removeprefix('Input ')}, not {given!r:.60}. {purpose}"
