@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import twyman
 from twyman.stats.errors import NotEstimable
 from twyman.stats.means import mean_effect, variance_per_user
 from twyman.stats.moments import Moments
@@ -194,3 +195,34 @@ def test_a_ratio_that_rests_on_one_user_has_no_interval(rng):
     found = refusal(control, arm(3 * lone, 4 * lone), ratio=True)
 
     assert (found.status, found.variant_value) == ("insufficient_data", pytest.approx(0.75))
+
+
+def spend(rng, users, scale=1.0):
+    return scale * (rng.random(users) < 0.1) * rng.lognormal(0, 1.5, users)
+
+
+@pytest.mark.parametrize("others", [950, 4950])
+def test_heavy_tailed_spend_with_five_buyers_holds_its_level(rng, others):
+    is_treated = np.arange(50 + others) < 50
+
+    results = [twyman.mean_effect(spend(rng, 50 + others), is_treated) for _ in range(600)]
+
+    assert np.mean([result.p_value < 0.05 for result in results]) < 0.05
+
+
+@pytest.mark.parametrize("is_control_small", [False, True])
+def test_few_buyers_intervals_touch_zero_at_the_p_value(rng, is_control_small):
+    arms = [arm(spend(rng, 5000)), arm(spend(rng, 150, scale=0.1))]
+
+    effect = mean_effect(arms[::-1] if is_control_small else arms)
+
+    assert effect.p_value > 100 * effect.uncorrected_p_value
+    for interval in (effect.interval(effect.p_value), effect.lift_interval(effect.p_value)):
+        assert min(map(abs, interval)) == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize(("scale", "least_power"), [(0, 0.9), (0.1, 0.7)])
+def test_an_outage_among_fifty_buyers_is_past_the_sequences_bar(rng, scale, least_power):
+    pairs = ([arm(spend(rng, 9500)), arm(spend(rng, 500, scale))] for _ in range(200))
+
+    assert np.mean([mean_effect(pair).z_score < -3.04 for pair in pairs]) > least_power

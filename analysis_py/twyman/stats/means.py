@@ -9,9 +9,11 @@ from twyman.stats.adjustment import adjusted_means
 from twyman.stats.effect import Effect
 from twyman.stats.errors import NotEstimable
 from twyman.stats.moments import Moments
-from twyman.stats.wald import wald_effect
+from twyman.stats.wald import Shortfall, wald_effect
 
 _ROUNDING = 1e-9
+# Past this skewness of the effect, Hall's correction alone no longer holds a 5% level.
+_SEVERE_SKEW = 0.4
 
 
 def mean_effect(
@@ -61,11 +63,16 @@ def mean_effect(
         for side, (arm, count) in enumerate(zip(pair, counts, strict=True)):
             covariance[side, side] *= (arm.users - 1) / arm.users * count / (count - 1)
 
-    skew, widening = _skew_of_difference(pair, outcomes), 1.0
-    if abs(skew) > _ROUNDING and means.variance(gradients[np.argmin(sizes)]) == 0:
+    skew, widening, shortfall = _skew_of_difference(pair, outcomes), 1.0, None
+    small, imbalance = int(np.argmin(sizes)), math.sqrt(max(sizes) / min(sizes))
+    is_constant = abs(skew) > _ROUNDING and means.variance(gradients[small]) == 0
+    if is_constant or abs(skew) > _SEVERE_SKEW:
+        std_error = math.sqrt(means.variance(gradients[1 - small])) * imbalance
+        shortfall = _shortfall(skew, std_error, (baseline, changed)[1 - small])
+    if is_constant:
         # A small arm often sees none of a rare event. It then adds nothing to the standard error,
         # which no skew correction makes up for, so it is taken to vary as the other arm does.
-        skew, widening = 0.0, math.sqrt(max(sizes) / min(sizes))
+        skew, widening = 0.0, imbalance
     freedoms = [max(count - len(means.kept_features) - 1, 1) for count in counts]
     return wald_effect(
         (before, after),
@@ -74,6 +81,7 @@ def mean_effect(
         degrees_of_freedom=_satterthwaite(covariance.diagonal().tolist(), freedoms),
         skew=skew,
         widening=widening,
+        shortfall=shortfall,
         kept_features=means.kept_features,
         dropped_features=means.dropped_features,
     )
@@ -88,6 +96,16 @@ def variance_per_user(arm: Moments, *, ratio: bool = False) -> float:
         raise NotEstimable("undefined", "the denominator is not positive")
     gradient = _gradient(arm.mean[:outcomes])
     return max(float(gradient @ arm.covariance[:outcomes, :outcomes] @ gradient), 0.0)
+
+
+def _shortfall(skew: float, std_error: float, usual: float) -> Shortfall:
+    """Only skew beyond a plain count's shortens the tail, and never so that zero is out of reach.
+
+    A count's skew equals its relative error. Twice that, a gamma's, would end the tail at zero.
+    """
+    relative_error = std_error / abs(usual) if usual else math.inf
+    shortening = min(max(abs(skew) - relative_error, 0.0), 1.95 * relative_error)
+    return Shortfall(math.copysign(1, skew), std_error, shortening)
 
 
 def _value(means: np.ndarray) -> float | None:

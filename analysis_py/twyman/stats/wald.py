@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
@@ -13,6 +14,23 @@ _SKEW_LIMIT = 0.8
 _LOWEST_LIMITED_CRITICAL_VALUE = 1.645
 # Normal tail areas underflow a little beyond this.
 _LARGEST_Z = 37.0
+
+
+class Shortfall(NamedTuple):
+    """How far a small arm falls short by chance, if it varies as the large arm does.
+
+    An arm that misses the few large values also varies little, so its own standard error makes
+    the shortfall look certain, by more than Hall's correction can repair.
+    """
+
+    side: float  # +1 if such luck lowers the effect, and -1 if it raises it
+    std_error: float
+    skew: float  # which makes the short tail shorter than a normal one
+
+    def reach(self, t: float) -> float:
+        """The short tail's quantile, by Wilson and Hilferty's cube."""
+        bend = self.skew * t / 6
+        return self.std_error * t * (1 - bend + bend * bend / 3)
 
 
 @dataclass(frozen=True)
@@ -27,6 +45,7 @@ class Wald:
     degrees_of_freedom: float
     skew: float
     widening: float  # of intervals and scores, but not of the standard error
+    shortfall: Shortfall | None
 
     @property
     def effect(self) -> float:
@@ -54,10 +73,10 @@ class Wald:
         return Interval(*(lift - c * self.lift_std_error for c in self._multipliers(z)))
 
     def z_score(self) -> float:
-        ratio = self.effect / self.std_error / self.widening
+        ratio = self.effect / self.std_error
         skew = self._limited_skew(0)
         score = ratio + skew * ratio**2 / 3 + skew**2 * ratio**3 / 27 + skew / 6
-        if self._limited_skew(score) != skew:
+        if self.shortfall or self._limited_skew(score) != skew:
             # The limit depends on the answer, so search for where the interval touches zero.
             reach = 2 * abs(ratio) + 2
             score = last_true(lambda t: self._multiplier(t) < ratio, -reach, reach, steps=45)
@@ -89,7 +108,7 @@ class Wald:
         t = z
         if math.isfinite(self.degrees_of_freedom):
             t = -float(stdtrit(self.degrees_of_freedom, ndtr(-min(z, _LARGEST_Z))))
-        return self.widening * self._multiplier(t), self.widening * self._multiplier(-t)
+        return self._multiplier(t), self._multiplier(-t)
 
     def _as_normal(self, t: float) -> float:
         """The normal score with the tail area that `t` has under Student's distribution."""
@@ -103,6 +122,12 @@ class Wald:
         return max(-limit, min(limit, self.skew))
 
     def _multiplier(self, t: float) -> float:
+        short = self.shortfall
+        if short is None or t * short.side >= 0:
+            return self.widening * self._hall(t)
+        return -short.side * max(abs(self._hall(t)), short.reach(abs(t)) / self.std_error)
+
+    def _hall(self, t: float) -> float:
         """Hall's 3(∛(1 + κu) - 1)/κ, rearranged so that it holds at κ = 0."""
         skew = self._limited_skew(t)
         centred = t - skew / 6
@@ -118,6 +143,7 @@ def wald_effect(
     degrees_of_freedom: float = math.inf,
     skew: float = 0.0,
     widening: float = 1.0,
+    shortfall: Shortfall | None = None,
     kept_features: tuple[int, ...] = (),
     dropped_features: tuple[int, ...] = (),
 ) -> Effect:
@@ -133,6 +159,7 @@ def wald_effect(
         degrees_of_freedom,
         skew,
         widening,
+        shortfall,
     )
     lift, log_lift = relative_change(control, variant), log_change(control, variant)
     return Effect(
