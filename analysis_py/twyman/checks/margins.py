@@ -1,17 +1,20 @@
 """A guardrail's harm against its margin. The denominator check and decisions both need it."""
 
+import math
 from typing import NamedTuple
 
 from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.checks.families import gain
 from twyman.definitions.experiment import Guardrail
-from twyman.stats.counts import separation_p_value
-from twyman.stats.effect import Effect, Interval, critical_z, two_sided_p_value
+from twyman.definitions.metric import Average, Count, Rate
+from twyman.stats.counts import separation_p_value, unseen_share
+from twyman.stats.effect import Effect, Interval, critical_z, last_true, two_sided_p_value
 from twyman.stats.errors import NotEstimable
 from twyman.stats.guardrails import Verdict, harm, interval_verdict
 from twyman.stats.histogram import Histogram
 from twyman.stats.means import mean_effect
+from twyman.stats.sequential import sequential_p_value
 from twyman.stats.trimming import TrimmedBounds, trimmed_bounds
 
 # A significant shift of at least this share of rows has a guardrail judged by trimming bounds.
@@ -49,8 +52,7 @@ def measure_harm(
     effect = comparison.plain if trimmed else comparison.adjusted
     if isinstance(effect, NotEstimable):
         raise NotEstimable(effect.status, effect.message)
-    alpha, better = evidence.settings.alpha, comparison.metric.definition.better
-    passing_z = critical_z(min(2 * alpha, 0.5)) if evidence.is_complete else evidence.sequential_z()
+    better = comparison.metric.definition.better
     estimate, margin, is_relative = _point(comparison, guardrail, effect.effect, effect.lift)
     bounds = _bounds(comparison, effect, is_relative) if trimmed else None
 
@@ -60,8 +62,24 @@ def measure_harm(
         interval = effect.lift_interval(z=z) if is_relative else None
         return harm(interval or effect.interval(z=z), better)
 
-    least, most = harm_at(failing_z(evidence)).low, harm_at(passing_z).high
+    least, most = harm_at(failing_z(evidence)).low, harm_at(passing_z(evidence)).high
+    if not is_relative and (unseen := unseen_harm(evidence, comparison)) is not None:
+        # A spotless variant adds nothing to the standard error, however few its users.
+        most = max(most, estimate + unseen)
     return Harm(estimate, least, most, margin, is_relative)
+
+
+def valid_z(evidence: Evidence, level: float) -> float:
+    """The score at which the p-value that may be acted on today falls to `level`."""
+    if evidence.is_complete:
+        return critical_z(level)
+    progress, alpha = evidence.progress, evidence.settings.alpha
+    return last_true(lambda z: sequential_p_value(z, progress, alpha) > level, 0, 1e6, steps=60)
+
+
+def passing_z(evidence: Evidence) -> float:
+    alpha = evidence.settings.alpha
+    return critical_z(min(2 * alpha, 0.5)) if evidence.is_complete else evidence.sequential_z()
 
 
 def failing_z(evidence: Evidence) -> float:
@@ -98,6 +116,23 @@ def _bounds(comparison: Comparison, plain: Effect, is_relative: bool) -> Trimmed
 def _spread_around(ratio: float) -> Histogram:
     """A ratio of totals has no rows to rank: take the extra ones as worth 0 to twice the mean."""
     return Histogram.from_values([0.0, 2 * ratio])
+
+
+def unseen_harm(evidence: Evidence, comparison: Comparison) -> float | None:
+    """How much harm could hide in a variant in which no user had a bad event: an exact bound.
+
+    None if some did, or if there is no telling how large one event would be, as in a sum.
+    """
+    definition, users = comparison.metric.definition, comparison.users[1]
+    is_lower = definition.better == "lower"
+    is_of_events = isinstance(definition, Rate | Average) or (
+        isinstance(definition, Count) and is_lower
+    )
+    value, best = comparison.plain.variant_value, 0 if is_lower else definition.scale
+    is_spotless = value is not None and math.isclose(value, best, rel_tol=1e-12)
+    if not (is_of_events and is_spotless and users):
+        return None
+    return definition.scale * unseen_share(users, two_sided_p_value(passing_z(evidence)) / 2)
 
 
 def constant_breach(

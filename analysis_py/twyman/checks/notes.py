@@ -20,8 +20,19 @@ def _estimated(evidence: Evidence, *roles: str) -> list[tuple[Subject, Compariso
     return [(s, c, c.effect) for s, c in headlines(evidence, *roles).items() if c.effect]
 
 
+def _corrected(evidence: Evidence) -> dict[Subject, tuple[float, str]]:
+    """Each headline's p-value that decides its significance, and the words for it."""
+    found = {}
+    for c, p_value in zip(evidence.comparisons, corrected_p_values(evidence), strict=True):
+        if c.is_headline and c.effect and p_value is not None:
+            prefix = "corrected " if p_value > evidence.valid_p_value(c.effect) else ""
+            found[Subject(c.metric.name, c.variant)] = p_value, prefix + p_is(p_value)
+    return found
+
+
 def underpowered(evidence: Evidence) -> Readings:
     settings, mde, readings = evidence.settings, evidence.analysis.experiment.mde, []
+    corrected = _corrected(evidence)
     for subject, comparison, effect in _estimated(evidence, "primary"):
         if not effect.control_value:
             continue
@@ -37,7 +48,7 @@ def underpowered(evidence: Evidence) -> Readings:
         else:
             risk = (
                 "a significant lift is probably overstated"
-                if is_significant_today(evidence, effect)
+                if corrected[subject][0] < settings.alpha
                 else "finding no change does not show that there is none"
             )
             users = sum(comparison.users) * (seen / mde) ** 2
@@ -51,10 +62,10 @@ def underpowered(evidence: Evidence) -> Readings:
 def borderline_p_value(evidence: Evidence) -> Readings:
     if not evidence.is_complete:
         return skipped("the experiment is still running")
-    settings, readings = evidence.settings, []
+    settings, corrected, readings = evidence.settings, _corrected(evidence), []
     for subject, comparison, effect in _estimated(evidence):
-        p_value = effect.p_value
-        found = f"{subject.metric} moved {moved(effect)} in {subject.variant} ({p_is(p_value)})"
+        p_value, in_words = corrected[subject]
+        found = f"{subject.metric} moved {moved(effect)} in {subject.variant} ({in_words})"
         if BORDERLINE * settings.alpha <= p_value < settings.alpha:
             users = sum(comparison.users)
             size = replication_size(users, effect.z_score, settings.alpha, settings.power)
@@ -94,19 +105,20 @@ def early_look(evidence: Evidence) -> Readings:
 
 
 def too_good_to_be_true(evidence: Evidence) -> Readings:
-    settings, readings = evidence.settings, []
-    for c, p_value in zip(evidence.comparisons, corrected_p_values(evidence), strict=True):
-        if not (c.is_headline and c.effect and c.effect.lift is not None and p_value is not None):
+    settings, corrected, readings = evidence.settings, _corrected(evidence), []
+    for subject, _, effect in _estimated(evidence):
+        if effect.lift is None:
             continue
-        found = f"{c.metric.name} moved {moved(c.effect)} in {c.variant} ({p_is(p_value)})."
-        is_surprising = p_value < settings.alpha and abs(c.effect.lift) > settings.surprising_lift
+        p_value, in_words = corrected[subject]
+        found = f"{subject.metric} moved {moved(effect)} in {subject.variant} ({in_words})."
+        is_surprising = p_value < settings.alpha and abs(effect.lift) > settings.surprising_lift
         if is_surprising:
             found += (
                 f" Real changes over {percent(settings.surprising_lift)} are rare: check the "
                 "logging and the metric's definition before you believe it."
             )
-        reading = Reading("note" if is_surprising else "pass", found, c.effect.lift, p_value)
-        readings.append((Subject(c.metric.name, c.variant), reading))
+        reading = Reading("note" if is_surprising else "pass", found, effect.lift, p_value)
+        readings.append((subject, reading))
     return readings or skipped("no metric has a lift")
 
 

@@ -7,16 +7,16 @@ from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.analysis.results import ResultRow
 from twyman.checks.families import gain
+from twyman.checks.margins import valid_z
 from twyman.checks.rows import CheckRow
 from twyman.checks.trust import EXPERIMENT_WIDE, Trust
-from twyman.checks.wording import amount, change, counted, listed, moved, p_is, percent, quotation
+from twyman.checks.wording import amount, change, moved, p_is, percent
+from twyman.decisions.quotes import findings_on, quotes
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.plan.clock import from_micros
+from twyman.stats.effect import Effect, Interval
 from twyman.stats.errors import NotEstimable
 from twyman.stats.guardrails import harm
-
-# A reason quotes this many findings in full, and names the rest.
-MOST_QUOTES = 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,6 @@ def decide(
         for r in results
         if r.role == "primary" and r.is_deciding and r.segment == "all"
     }
-    flagged = [check for check in checks if check.status in ("alert", "note")]
     for variant in analysis.variants[1:]:
         primary = evidence.headlines.get((analysis.experiment.primary or "", variant))
         case = _Case(
@@ -51,11 +50,11 @@ def decide(
             primary,
             primary_results.get(variant),
             [guardrail for guardrail in guardrails if guardrail.variant == variant],
-            [check for check in flagged if check.variant in (None, variant)],
+            findings_on(variant, checks),
             trust.doubts(primary) if primary else trust.experiment_wide,
         )
         decision, reason = _first_that_applies(case)
-        reason = " ".join([reason, *_quotes(case)])
+        reason = " ".join([reason, *quotes(case.findings, case.doubts, analysis.watched)])
         rows.append(DecisionRow(analysis.experiment_id, variant, decision, reason))
     return rows
 
@@ -97,16 +96,14 @@ def _judge_primary(case: _Case, primary: Comparison, result: ResultRow) -> tuple
     effect, name, mde = primary.adjusted, result.metric, case.evidence.analysis.experiment.mde
     if isinstance(effect, NotEstimable):
         return "inconclusive", f"{name} has no estimate: {effect.message}."
-    alpha = case.evidence.settings.alpha
-    lifts = effect.lift_interval(alpha)
-    low, high = map(change, lifts) if lifts else (amount(x, "+") for x in effect.interval(alpha))
-    figures = f"{moved(effect)} ({low} to {high}, {p_is(result.corrected_p_value or 0.0)})"
+    lifts, figures = _figures(case.evidence, effect, result)
 
     improves = result.is_significant and gain(primary, effect.effect) > 0
     obstacles = _obstacles(case, primary)
     if improves and not obstacles:
         guardrails = ", and every guardrail passes" if case.guardrails else ""
-        return "ship", f"{name} improved: {figures}{guardrails}."
+        unseen = [row.message for row in case.guardrails if _has_no_estimate(case, row)]
+        return "ship", " ".join([f"{name} improved: {figures}{guardrails}.", *unseen])
     if result.is_significant and not improves:
         return "do_not_ship", f"{name} got worse: {figures}."
     found = f"{name} {'improved' if improves else 'did not change significantly'}: {figures}."
@@ -118,6 +115,24 @@ def _judge_primary(case: _Case, primary: Comparison, result: ResultRow) -> tuple
     if mde:
         return "inconclusive", f"{found} A gain of {percent(mde)} is still possible."
     return "inconclusive", f"{found} Set `mde`, so that a worthwhile gain can be ruled out."
+
+
+def _figures(evidence: Evidence, effect: Effect, result: ResultRow) -> tuple[Interval | None, str]:
+    """The lift's interval that agrees with the corrected p-value, and both in words."""
+    corrected = result.corrected_p_value or 0.0
+    compared = sum(c.role == "primary" and bool(c.effect) for c in evidence.headlines.values())
+    divisor = float(compared)
+    if result.is_significant and (alone := evidence.valid_p_value(effect)):
+        divisor = corrected / alone  # Holm's later steps ask less than the first
+    z = valid_z(evidence, evidence.settings.alpha / divisor)
+    lifts = effect.lift_interval(z=z)
+    low, high = map(change, lifts) if lifts else (amount(x, "+") for x in effect.interval(z=z))
+    correction = f", both corrected for {compared} comparisons" if compared > 1 else ""
+    return lifts, f"{moved(effect)} ({low} to {high}, {p_is(corrected)}{correction})"
+
+
+def _has_no_estimate(case: _Case, guardrail: GuardrailRow) -> bool:
+    return case.evidence.headlines[guardrail.metric, guardrail.variant].effect is None
 
 
 def _obstacles(case: _Case, primary: Comparison) -> list[str]:
@@ -132,17 +147,3 @@ def _obstacles(case: _Case, primary: Comparison) -> list[str]:
         *(["But the gain fades."] if is_fading else []),
         *(["But not every guardrail passes.", *unproven] if unproven else []),
     ]
-
-
-def _quotes(case: _Case) -> list[str]:
-    """Findings about the experiment or a deciding metric, the gravest first."""
-    watched = (None, *case.evidence.analysis.watched)
-    others = [check for check in case.findings if check not in case.doubts]
-    bearing = [check for check in others if check.metric in watched]
-    bearing = [*case.doubts, *sorted(bearing, key=lambda check: check.status != "alert")]
-    quotes = [quotation(check) for check in bearing[:MOST_QUOTES]]
-    if names := list(dict.fromkeys(check.check_name for check in bearing[MOST_QUOTES:])):
-        quotes.append(f"See also {listed(names)} in experiment_checks.")
-    if elsewhere := sum(c.status == "alert" and c.metric not in watched for c in others):
-        quotes.append(f"Secondary metrics have {counted(elsewhere, 'alert')}.")
-    return quotes

@@ -117,6 +117,7 @@ class FollowedBy(RowMetric):
     decide_on: Literal["single", "double"] = "single"
 
 
+Rate = Proportion | Retention | Funnel | FollowedBy
 UserTotal = Sum | Count | Proportion | Retention
 Metric = Annotated[
     Sum | Count | Proportion | Average | Ratio | Quantile | Retention | Funnel | FollowedBy,

@@ -9,8 +9,8 @@ from twyman.definitions.metric import (
     FollowedBy,
     Funnel,
     Metric,
-    Proportion,
     Quantile,
+    Rate,
     Ratio,
     Retention,
     RowMetric,
@@ -116,8 +116,7 @@ def _check_rate_limits(definitions: Definitions, place: str, experiment: Experim
     limits += [(f"stages.full.limits.{m}", m, x) for m, x in (full.limits if full else {}).items()]
     for key, name, limit in limits:
         metric = definitions.known_metrics.get(name)
-        is_rate = isinstance(metric, Proportion | Retention | Funnel | FollowedBy)
-        if metric and is_rate and limit and limit >= metric.scale:
+        if isinstance(metric, Rate) and limit and limit >= metric.scale:
             raise InputError(
                 f"{place}.{key}: '{name}' runs from 0 to {metric.scale:g}. "
                 f"For {limit:g} percentage points, write {limit * metric.scale / 100:g}."

@@ -7,6 +7,8 @@ from twyman.analysis.evidence import Evidence
 from twyman.checks.margins import failing_z
 from twyman.checks.rows import CheckRow
 from twyman.checks.trust import Trust
+from twyman.decisions.guardrails import doubts_on
+from twyman.decisions.quotes import findings_on, quotes
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.rollout.verdict import Decision, Status, Verdict
 from twyman.stats.effect import two_sided_p_value
@@ -68,6 +70,9 @@ def judge_canary(
         return verdict("roll_back", " ".join(failed))
     if alerts := Trust(checks).experiment_wide:
         return verdict("hold", " ".join(alert.message for alert in alerts))
+    comparisons = [evidence.headlines[row.metric, row.variant] for row in guardrails]
+    if alerts := [alert for one in comparisons for alert in doubts_on(one, checks)]:
+        return verdict("hold", " ".join(alert.message for alert in alerts))
     if unseen := [row.metric for row in guardrails if not _has_data(evidence, row)]:
         return verdict("hold", f"There are no data yet on {', '.join(unseen)}.")
     doubts = " ".join(_not_excluded(row) for row in guardrails)
@@ -87,8 +92,12 @@ def canary_decision(
         decision = "untrustworthy"
     elif verdict.decision == "advance" and not evidence.plan.definitions.experiments[name].has_ab:
         decision = "inconclusive"  # safe to go on, but no benefit was measured
-    reason = f"In the canary stage: {verdict.evidence}"
-    return DecisionRow(name, evidence.analysis.variants[1], decision, reason)
+    variant, guardrails = evidence.analysis.variants[1], evidence.analysis.experiment.guardrails
+    # A canary is meant to be small and short, so notes that say so tell nothing.
+    alerts = [check for check in findings_on(variant, checks) if check.status == "alert"]
+    unsaid = [alert for alert in alerts if alert.message not in verdict.evidence]
+    sentences = [f"In the canary stage: {verdict.evidence}", *quotes(unsaid, [], list(guardrails))]
+    return DecisionRow(name, variant, decision, " ".join(sentences))
 
 
 def _has_data(evidence: Evidence, row: GuardrailRow) -> bool:

@@ -87,6 +87,11 @@ def separation_p_value(first: int, second: int) -> float:
     return min(1.0, 2 * math.exp(-log_splits))
 
 
+def unseen_share(users: int, alpha: float) -> float:
+    """The exact one-sided upper bound on a share, when none of the users has the trait."""
+    return -math.expm1(math.log(alpha) / users) if alpha else 1.0
+
+
 def _at_least(count: int, total: int, share: float) -> float:
     return float(betainc(count, total - count + 1, share)) if count else 1.0
 
