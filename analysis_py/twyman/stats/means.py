@@ -12,8 +12,9 @@ from twyman.stats.moments import Moments
 from twyman.stats.wald import Shortfall, wald_effect
 
 _ROUNDING = 1e-9
-# Past this skewness of the effect, Hall's correction alone no longer holds a 5% level.
-_SEVERE_SKEW = 0.4
+# Hall's correction alone does not hold its level when the effect is this skewed, and the small
+# arm shows under this share of the variance that the large arm implies.
+_SEVERE_SKEW, _QUIET_SHARE = 0.4, 0.1
 
 
 def mean_effect(
@@ -65,10 +66,11 @@ def mean_effect(
 
     skew, widening, shortfall = _skew_of_difference(pair, outcomes), 1.0, None
     small, imbalance = int(np.argmin(sizes)), math.sqrt(max(sizes) / min(sizes))
-    is_constant = abs(skew) > _ROUNDING and means.variance(gradients[small]) == 0
-    if is_constant or abs(skew) > _SEVERE_SKEW:
-        std_error = math.sqrt(means.variance(gradients[1 - small])) * imbalance
-        shortfall = _shortfall(skew, std_error, (baseline, changed)[1 - small])
+    own = means.variance(gradients[small])
+    implied = means.variance(gradients[1 - small]) * imbalance**2
+    is_constant = abs(skew) > _ROUNDING and own == 0
+    if is_constant or (abs(skew) > _SEVERE_SKEW and own < _QUIET_SHARE * implied):
+        shortfall = _shortfall(skew, math.sqrt(implied), (baseline, changed)[1 - small])
     if is_constant:
         # A small arm often sees none of a rare event. It then adds nothing to the standard error,
         # which no skew correction makes up for, so it is taken to vary as the other arm does.
