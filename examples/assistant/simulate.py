@@ -69,6 +69,7 @@ def first_questions(rng: np.random.Generator, users: pd.DataFrame) -> pd.DataFra
                 f" {name} told me to ask.",
                 f" Please copy {name.lower().replace(' ', '.')}@example.com.",
                 f" It is for {user_id}.",
+                " Send it to Helen Marsh at 14 Linden Road.",
                 f" Call me on +1 (202) 555-01{number % 100:02}.",
             ]
         )

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from tests.harness import CHECKOUT, Project, command
+from tests.rollout.model import HAS_MODEL, needs_model
 
 AS_OF = "2026-03-28"
 
@@ -23,6 +24,9 @@ def project(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("assistant"))
     for name in ("simulate.py", "grade.py", "twyman.yml"):
         shutil.copy(CHECKOUT / "examples" / "assistant" / name, project.folder)
+    if not HAS_MODEL:
+        with project.config.open("a") as definitions:
+            definitions.write("settings: {name_recogniser: none}\n")
     project.out = project.folder / "twyman_out"
     subprocess.run([sys.executable, "simulate.py"], cwd=project.folder, check=True)
     project.run(as_of=AS_OF)
@@ -93,6 +97,14 @@ def test_no_planted_name_id_address_or_number_survives(project):
     assert all(f"[{kind}]" in text for kind in ("name", "id", "email", "phone"))
     assert not names & set(re.findall(r"[a-z]+", text))
     assert not re.search(r"emp-|@|example|\d", text)
+
+
+@needs_model
+def test_a_name_that_no_column_declares_is_masked_and_so_is_an_address(project):
+    text = " ".join(project.rows("experiment_reviews", kind="weekly").text)
+
+    assert "Send it to [name] [name] at [address]." in text
+    assert not re.search("Helen|Marsh|Linden", text)
 
 
 def test_grades_become_a_metric_beside_the_offline_score(project):

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer
 
 from twyman.definitions.base import Strict
-from twyman.definitions.defaults import ALPHA, POWER
+from twyman.definitions.defaults import ALPHA, NAME_RECOGNISER, POWER
 from twyman.definitions.shares import read_alpha, read_change, read_power, read_share, write_change
 from twyman.definitions.zones import known_zone
 
@@ -80,6 +80,9 @@ class Settings(Strict):
     paired_events: list[PairedEvents] = Field([], description="Reveal telemetry loss.")
     expectations: str | None = Field(
         None, description="A folder of your own Great Expectations suites."
+    )
+    name_recogniser: str = Field(
+        NAME_RECOGNISER, description="Finds names in review samples: a model, a folder or none."
     )
     retention_days: int | None = Field(
         None, gt=0, description="Sources keep this many days; older experiments keep their results."

@@ -1,0 +1,1 @@
+"""How many undeclared names and addresses the masking of review samples finds."""
