@@ -126,4 +126,9 @@ def _mark_current(rows: Sequence[RolloutRow]) -> None:
         # The calendar moves on whatever was decided, but no stage advances past a blocked one.
         if row.stage_number > current.stage_number and row.decision != "roll_back":
             row.decision = "hold"
-            row.evidence = f"Blocked by the {current.stage} stage. {row.evidence}"
+            blocked = f"Blocked by the {current.stage} stage."
+            is_over = row.status == "finished" or current.decision == "roll_back"
+            if is_over and row.status != "skipped" and not row.users:
+                row.status, row.evidence = "not_run", blocked
+            else:
+                row.evidence = f"{blocked} {row.evidence}"
