@@ -1,5 +1,8 @@
 import pytest
 
+from tests.report.browsing import launched
+from twyman.cli.report import present
+
 
 @pytest.fixture(
     params=[
@@ -12,3 +15,19 @@ import pytest
 )
 def awkward(request):
     return request.param
+
+
+@pytest.fixture
+def shown(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def show(tables):
+        present(tables.write(tmp_path))
+        return capsys.readouterr().out
+
+    return show
+
+
+@pytest.fixture(scope="module")
+def browser():
+    yield from launched()

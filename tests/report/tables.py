@@ -24,13 +24,16 @@ def schemas():
     def arrow(column):
         return next(kind for word, kind in TYPES.items() if word in column["data_type"])
 
-    return {
+    found = {
         model["name"].removeprefix("experiment_"): pa.schema(
             (column["name"], arrow(column)) for column in model["columns"]
         )
         for path in CONTRACTS.glob("experiment_*.yml")
         for model in yaml.safe_load(path.read_text())["models"]
     }
+    overview = found["overview"]
+    flags = [name for name in ("is_sealed", "is_sequential") if name not in overview.names]
+    return found | {"overview": pa.schema([*overview, *((name, pa.bool_()) for name in flags)])}
 
 
 class Tables:
@@ -56,6 +59,7 @@ class Tables:
             "elapsed_days": 14,
             "is_complete": True,
             "users": 2000,
+            "alpha": 0.05,
             "is_trusted": True,
         }
         return self.add("overview", **usual | overview)
@@ -90,7 +94,8 @@ class Tables:
             self.add("days_since_exposure", **by_day, **plain, days_since_exposure=day)
         for p in (0.25, 0.5, 0.75):
             ends = {"ci_low": 0, "ci_high": 2, "plain_low": -1, "plain_high": 3}
-            self.add("quantiles", **keys, **ends, p=p, effect=1, plain_effect=1.1)
+            values = {"control_value": len(metric) * 100 * p, "effect": 1, "plain_effect": 1.1}
+            self.add("quantiles", **keys, **ends, **values, p=p, variant_value=600 * p)
         return self
 
     def funnel(self, metric, steps, variant="b"):
@@ -102,13 +107,21 @@ class Tables:
                 self.result(**row, aggregation="single", lift=0.0)
         return self
 
-    def write(self, out):
+    def check(self, name, status, message, **subject):
+        return self.add("checks", check_name=name, status=status, message=message, **subject)
+
+    def arrow(self):
+        return {
+            f"experiment_{table}": pa.Table.from_pylist(rows, schemas()[table])
+            for table, rows in self.rows.items()
+        }
+
+    def write(self, out, tables=None):
         out.mkdir(parents=True, exist_ok=True)
         (out / "results.duckdb").unlink(missing_ok=True)
         with duckdb.connect(out / "results.duckdb") as database:
-            for table, rows in self.rows.items():
-                typed = pa.Table.from_pylist(rows, schemas()[table])
-                database.from_arrow(typed).create(f"experiment_{table}")
+            for name, typed in (tables or self.arrow()).items():
+                database.from_arrow(typed).create(name)
         return out
 
 
@@ -126,7 +139,12 @@ def estimate(lift):
 def everything_named(text):
     """An experiment with every section, and `text` wherever users' text can stand."""
     other = f"{text}2"
-    tables = Tables().experiment(text, reason=text, variants=[text], description=text, control=text)
+    about = dict.fromkeys(["description", "control", "owner"], text)
+    tables = Tables().experiment(
+        text, reason=text, variants=[text], **about, tags=text.split(",")[0]
+    )
+    words = dict.fromkeys(["metric", "unit", "description", "definition"], text)
+    tables.add("metrics", **words, label=f"{text} label")
     tables.result(text, role="primary", variant=text).curves(text, text)
     tables.result(text, role="primary", variant=other)
     tables.result(text, variant=text, segment=text, segment_value=text)

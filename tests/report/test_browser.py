@@ -1,73 +1,13 @@
-"""Opens the report from disk in headless Chromium, with the network off."""
-
-import os
-import shutil
-from contextlib import contextmanager
+"""The charts and plots, in a browser."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.harness import Project, command, experiment
+from tests.report.browsing import DESKTOP, PHONE, drawn_charts, follow, opened
 from tests.report.tables import Tables, everything_named
 from twyman.cli.report import present
 from twyman.simulate import simulate_shop
-
-FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-DESKTOP, PHONE = 1200, 360
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        # Chromium's sandbox cannot start as root.
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=FLAGS, chromium_sandbox=os.geteuid() != 0
-        )
-
-
-@contextmanager
-def opened(browser, out, width):
-    """The index. Fails on any console error, or any request beyond the report's folder."""
-    report, errors, requests = out / "report", [], []
-    with browser.new_context(offline=True, viewport={"width": width, "height": 800}) as context:
-        page = context.new_page()
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((report / "index.html").as_uri())
-        assert fits(page)
-        yield page
-        assert fits(page)
-    assert errors == []
-    assert [url for url in requests if not url.startswith(report.as_uri())] == []
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def follow(page):
-    page.locator("a.entry").first.click()
-    page.wait_for_load_state()
-
-
-def drawn_charts(page):
-    charts = page.locator(".chart:visible").all()
-    for chart in charts:
-        chart.scroll_into_view_if_needed()
-        expect(chart.locator(".trace .point").first).to_be_attached(timeout=20_000)
-    return len(charts)
 
 
 def test_a_run_ends_in_a_report_with_its_charts_drawn(browser, tmp_path):
@@ -81,7 +21,9 @@ def test_a_run_ends_in_a_report_with_its_charts_drawn(browser, tmp_path):
                 primary="clicks_per_user",
                 guardrails={"load_time_p75": 0.05},
                 segments=["platform"],
-                metrics=["click_through_rate", "checkout"],
+                metrics=["click_through_rate", "checkout", "load_time_p95"],
+                owner="growth",
+                tags=["a b", "c"],
             )
         },
     )
@@ -91,14 +33,20 @@ def test_a_run_ends_in_a_report_with_its_charts_drawn(browser, tmp_path):
 
     with opened(browser, project.out, DESKTOP) as page:
         follow(page)
-        (reason,) = project.rows("experiment_decisions").reason
-        expect(page.locator(".decision")).to_contain_text(reason.split(". ")[0])
-        lift = project.result(name, "clicks_per_user").lift
+        result = project.result(name, "clicks_per_user")
+        lift, values = result.lift, f"{result.control_value:.4g} to {result.variant_value:.4g}"
+        expect(page.locator(".decision")).to_contain_text(f"Clicks per user went from {values}")
+        expect(page.locator(".decision")).to_contain_text("95% confidence interval")
+        expect(page.locator(".lede")).to_have_text("Owner: growth · Tags: a b, c")
+        expect(page.locator("#metrics")).to_contain_text("click, then add_to_cart, then purchase")
+        expect(page.locator("#quantiles figcaption bdi")).to_have_text(
+            ["Load time p75 and Load time p95"]
+        )
         expect(page.locator("#lifts strong").first).to_have_text(f"{lift:+.1%}")
-        assert drawn_charts(page) >= 5
-        for section in ("cumulative", "since-exposure", "quantiles", "funnels"):
+        assert drawn_charts(page) == 4
+        for section in ("cumulative", "since-exposure", "quantiles"):
             assert page.locator(f"#{section} .trace").count()
-        for section in ("lifts", "guardrails", "aggregations", "segments"):
+        for section in ("lifts", "guardrails", "aggregations", "funnels", "segments"):
             expect(page.locator(f"#{section} .range").first).to_be_visible()
         steps = page.locator("#funnels .name").all_inner_texts()
         assert steps == ["1. click", "2. add_to_cart", "3. purchase"]
@@ -109,9 +57,9 @@ def test_charts_show_tags_in_labels_as_text(browser, tmp_path):
     present(everything_named(name).write(tmp_path), quiet=True)
     with opened(browser, tmp_path, PHONE) as page:
         follow(page)
-        assert drawn_charts(page) == 4
+        assert drawn_charts(page) == 3
         assert page.locator(".chart a").count() == 0
-        assert page.locator("#funnels .legendtext").first.text_content().startswith(name[:20])
+        assert name in page.locator("#quantiles .ytitle").text_content()
 
 
 def test_a_large_experiment_fits_a_phone_and_draws_charts_only_when_near(browser, tmp_path):

@@ -3,24 +3,10 @@
 import subprocess
 import sys
 
-import pytest
-
 from tests.harness import command
 from tests.report.tables import Tables
-from twyman.cli.report import present
 from twyman.report.sections import funnels
 from twyman.report.site import write_report
-
-
-@pytest.fixture
-def shown(tmp_path, capsys, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "80")
-
-    def show(tables):
-        present(tables.write(tmp_path))
-        return capsys.readouterr().out
-
-    return show
 
 
 def line(text, start):
@@ -48,8 +34,10 @@ def test_unknown_names_and_counted_repeats_are_shown(shown):
     tables, source = Tables().experiment("one"), {"source_name": "assignments"}
     tables.add("inputs", **source, outcome="unknown_variant", row_count=3, example="Tset")
     tables.add("inputs", source_name="events", outcome="used_but_identical", row_count=1200)
+    tables.add("inputs", source_name="events", outcome="used_in_part", row_count=7)
     text = shown(tables)
 
+    assert line(text, "Used without").endswith("7 rows of events.")
     assert line(text, "Rows set aside").endswith("3 unknown variant (such as Tset).")
     assert line(text, "Repeats that count").endswith("1,200 rows of events.")
 
@@ -140,9 +128,9 @@ def test_guardrails_and_the_rollout_stage_are_shown(shown, tmp_path):
 
     assert line(text, "Rollout") == "Rollout: Canary, roll back."
     markdown = (tmp_path / "report" / "experiments" / "one.md").read_text(encoding="utf-8")
-    assert "| latency | b | +10.0% | at least +6.0% | +5.0% | Fail |" in markdown
+    assert "| latency | b | 10.0% worse | at least +6.0% | +5.0% | Fail, untrusted |" in markdown
     assert line(markdown, "| errors | b").endswith("| Pass, untrusted |")
-    assert "| Canary | finished | Roll back | Too slow. |" in markdown
+    assert "| Canary | Finished | Roll back | Too slow. |" in markdown
 
 
 def test_a_guardrail_judged_on_its_bounds_passes_despite_a_shift(shown, tmp_path):
@@ -155,5 +143,5 @@ def test_a_guardrail_judged_on_its_bounds_passes_despite_a_shift(shown, tmp_path
 
     assert shown(tables).count("Fewer pages.") == 1
     markdown = (tmp_path / "report" / "experiments" / "one.md").read_text(encoding="utf-8")
-    assert line(markdown, "| latency | b").endswith("| Pass |")
+    assert line(markdown, "| latency | b").endswith("| Pass, lift untrusted |")
     assert line(markdown, "| latency | guardrail").endswith("| Untrusted |")

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from tests.report.tables import Tables, everything_named
 from twyman.cli.report import present
+from twyman.report.notebook import scorecard_html
 
 
 class Parsed(HTMLParser):
@@ -49,11 +50,21 @@ def test_text_adds_no_element_to_html_or_markdown(awkward, plain, tmp_path):
     render = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render
     expected = re.sub("[\x1b\x9b\u202e]", "\ufffd", awkward.replace("\n", " "))
     for pattern in ("summary.md", "experiments/*.md"):
+        assert read(report, pattern).isascii()  # so no server has to name an encoding
         page = Parsed(render(read(report, pattern)))
         assert page.shape == Parsed(render(read(plain, pattern))).shape
         assert expected in page.text.replace("\u2060", "")
         assert "@team" not in page.text
         assert "#12" not in page.text
+
+
+def test_the_notebook_gets_text_and_nothing_that_runs_or_links(awkward):
+    page = Parsed(scorecard_html(everything_named(awkward).arrow()))
+
+    assert page.shape == Parsed(scorecard_html(everything_named("plain").arrow())).shape
+    assert awkward in page.text
+    assert not {tag for tag, _ in page.shape} & {"script", "link", "a", "img"}
+    assert not {name for _, names in page.shape for name in names} & {"id", "src", "href"}
 
 
 def test_the_terminal_shows_markup_and_obeys_no_escape(awkward, tmp_path, capsys, monkeypatch):
@@ -70,9 +81,13 @@ def test_csv_defuses_formulas_and_keeps_numbers(tmp_path):
     tables = Tables().experiment("one")
     for name in formulas + harmless:
         tables.result(name, lift=-0.25)
+    tables.experiment("two").result("other")
     present(tables.write(tmp_path), quiet=True)
 
-    path = tmp_path / "report" / "csv" / "experiment_results.csv"
+    path = tmp_path / "report" / "experiments" / "one.results.csv"
+    assert (
+        (tmp_path / "report/csv/experiment_results.csv").read_bytes().startswith(path.read_bytes())
+    )
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["metric"] for row in rows] == [f"'{name}" for name in formulas] + harmless

@@ -3,19 +3,23 @@
 import html
 from typing import Any, NamedTuple
 
+from twyman.report.metrics import Metric
+from twyman.report.quantiles import Curve, curves
+from twyman.report.readings import interval_in_words
 from twyman.report.results import Experiment, Row, grouped
-from twyman.report.sections import Funnel
-from twyman.report.wording import one_line, percent
+from twyman.report.wording import one_line, signed_percent
 
 Json = dict[str, Any]
 
-_BLUE, _GREY, _INK = "47,91,211", "125,134,150", "#3d4655"
+# These suit both themes. The stylesheet colours the text.
+_BLUE, _GREY = "74,120,235", "125,134,150"
 _NO_LEGEND = {"showlegend": False}
 
 
 class Chart(NamedTuple):
     result: Row  # the overall result that it explains
     figure: Json
+    curve: Curve | None = None
 
 
 def cumulative_charts(experiment: Experiment) -> list[Chart]:
@@ -29,7 +33,9 @@ def cumulative_charts(experiment: Experiment) -> list[Chart]:
         traces = [
             *_band("Sequential", days, rows, sequential, f"rgba({colour},0.13)"),
             *_band("Single look", days, rows, plain, f"rgba({colour},0.22)"),
-            _line(point.capitalize(), days, _column(rows, point), colour) | _NO_LEGEND,
+            _line(point.capitalize(), days, _column(rows, point), colour)
+            | _NO_LEGEND
+            | _hover(_summaries(rows, point, sequential, experiment.metric(result.metric))),
         ]
         x_axis = {"type": "date", "tickformat": "%b %-d", **_whole_ticks(len(days), 86_400_000)}
         y_axis = _effect_axis(is_relative) | _settled_range(rows, point, sequential)
@@ -45,7 +51,9 @@ def days_since_exposure_charts(experiment: Experiment) -> list[Chart]:
         point, ends = ("lift", "lift") if is_relative else ("effect", "ci")
         traces = [
             *_band(None, days, rows, ends, f"rgba({colour},0.18)"),
-            _line(point.capitalize(), days, _column(rows, point), colour) | _NO_LEGEND,
+            _line(point.capitalize(), days, _column(rows, point), colour)
+            | _NO_LEGEND
+            | _hover(_summaries(rows, point, ends, experiment.metric(result.metric))),
         ]
         x_axis = {"title": {"text": "Days since exposure"}, **_whole_ticks(len(days), 1)}
         y_axis = _effect_axis(is_relative) | _settled_range(rows, point, ends)
@@ -54,41 +62,47 @@ def days_since_exposure_charts(experiment: Experiment) -> list[Chart]:
 
 
 def quantile_charts(experiment: Experiment) -> list[Chart]:
-    curves = grouped(experiment.quantiles, lambda row: (row.metric, row.variant))
-    charts = []
-    for result in experiment.deciding:
-        if rows := curves.get((result.metric, result.variant)):
-            levels, colour = _column(rows, "p"), _colour(result)
-            traces = [
-                *_band(None, levels, rows, "plain", f"rgba({_GREY},0.18)"),
-                *_band(None, levels, rows, "ci", f"rgba({colour},0.22)"),
-                _line("Plain", levels, _column(rows, "plain_effect"), _GREY, dash="dot"),
-                _line("Variance reduced", levels, _column(rows, "effect"), colour),
-            ]
-            x_axis = {"title": {"text": "Quantile"}, "tickformat": ".3~%"}
-            charts.append(Chart(result, _figure(traces, x_axis, _effect_axis(False))))
-    return charts
+    return [_quantile_chart(curve, experiment) for curve in curves(experiment)]
 
 
-def funnel_chart(funnel: Funnel, control: str) -> Chart:
-    rows = [step.of_all.row for step in funnel.steps]
-    arms = (control, "control_value", _GREY), (funnel.variant, "variant_value", _colour(rows[-1]))
-    traces = [
-        {
-            "type": "bar",
-            "name": _text(name),
-            "x": [f"{at}. {_text(step.name)}" for at, step in enumerate(funnel.steps, 1)],
-            "y": _column(rows, column),
-            "text": [percent(share) for share in _column(rows, column)],
-            "textposition": "outside",
-            "cliponaxis": False,
-            "hoverinfo": "skip",
-            "marker": {"color": f"rgba({colour},{0.45 if column == 'control_value' else 1})"},
-        }
-        for name, column, colour in arms
+def _quantile_chart(curve: Curve, experiment: Experiment) -> Chart:
+    rows, metric, colour = curve.rows, curve.metric, _colour(curve.result)
+    levels = [point.level for point in curve.points]
+    hover = [
+        [f"{p.control} → {p.variant}", f"Change {p.change}", f"{experiment.level}interval {p.ends}"]
+        for p in curve.points
     ]
-    y_axis = {"title": {"text": "Share of all users"}, "tickformat": ".3~%"}
-    return Chart(rows[-1], _figure(traces, {"type": "category"}, y_axis))
+    traces = [
+        *_band(None, levels, rows, "plain", f"rgba({_GREY},0.18)"),
+        *_band(None, levels, rows, "ci", f"rgba({colour},0.22)"),
+        _line("As observed", levels, _column(rows, "plain_effect"), _GREY, dash="dot")
+        | {"hoverinfo": "skip"},
+        _line("Adjusted", levels, _column(rows, "effect"), colour) | _hover(hover),
+    ]
+    x_axis = {"type": "category", "categoryarray": levels, "tickfont": {"size": 9.5}}
+    y_axis = _effect_axis(False)
+    if metric.unit and metric.factor == 1:
+        y_axis["title"]["text"] += f" ({_text(metric.unit)})"
+    return Chart(curve.result, _figure(traces, x_axis, y_axis), curve)
+
+
+def _summaries(rows: list[Row], point: str, prefix: str, metric: Metric) -> list[list[str]]:
+    show = signed_percent if point == "lift" else metric.difference
+    name = "sequential interval" if prefix.startswith("sequential") else "interval"
+    ends = _column(rows, f"{prefix}_low"), _column(rows, f"{prefix}_high")
+    return [
+        [
+            f"{metric.value(row.control_value)} → {metric.value(row.variant_value)}",
+            f"{point.capitalize()} {'n/a' if value is None else show(value)}",
+            f"{name} {interval_in_words(low, high, show)}",
+        ]
+        for row, value, low, high in zip(rows, _column(rows, point), *ends, strict=True)
+    ]
+
+
+def _hover(points: list[list[str]]) -> Json:
+    texts = ["<br>".join(map(_text, lines)) for lines in points]
+    return {"hovertext": texts, "hovertemplate": "%{hovertext}<extra></extra>"}
 
 
 def _series(experiment: Experiment, rows: list[Row]) -> list[tuple[Row, list[Row]]]:
@@ -155,7 +169,7 @@ def _effect_axis(is_relative: bool) -> Json:
         "title": {"text": "Lift" if is_relative else "Variant minus control", "standoff": 10},
         "tickformat": "+.3~p" if is_relative else "+,.4~r",
         "rangemode": "tozero",
-        "zerolinecolor": _INK,
+        "zerolinecolor": f"rgb({_GREY})",
     }
 
 
@@ -171,12 +185,12 @@ def _settled_range(rows: list[Row], point: str, prefix: str) -> Json:
 
 def _figure(traces: list[Json], x_axis: Json, y_axis: Json) -> Json:
     # Fixed ranges leave a finger free to scroll the page.
-    axis = {"automargin": True, "fixedrange": True, "gridcolor": "#eceff4"}
+    axis = {"automargin": True, "fixedrange": True, "gridcolor": f"rgba({_GREY},0.15)"}
     layout = {
         "xaxis": axis | {"showgrid": False, "zeroline": False} | x_axis,
         "yaxis": axis | y_axis,
         "margin": {"l": 8, "r": 16, "t": 8, "b": 8},
-        "font": {"family": "inherit", "size": 11, "color": _INK},
+        "font": {"family": "inherit", "size": 11},
         "legend": {"orientation": "h", "x": 0, "y": 1.04, "yanchor": "bottom"},
         "hovermode": "x unified",
         "paper_bgcolor": "rgba(0,0,0,0)",

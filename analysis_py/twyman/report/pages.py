@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
 from twyman.checks.wording import counted
-from twyman.report import figures, readings, sections, wording
+from twyman.report import calls, figures, prose, readings, sections, wording
 from twyman.report.forest import axis_for
 from twyman.report.results import Results
 
@@ -19,25 +19,26 @@ _REFERENCES = re.compile(r"([@#])")
 def markdown_text(value: object) -> str:
     """Safe anywhere but at the start of a line, where the templates put no users' text."""
     escaped = _MARKDOWN_SYNTAX.sub(r"\\\g<0>", wording.one_line(str(value)).strip())
-    return _REFERENCES.sub(r"\1&#8288;", escaped)
+    # A plain web server names no encoding, and a browser then garbles all but ASCII.
+    return _REFERENCES.sub("\\1\u2060", escaped).encode("ascii", "xmlcharrefreplace").decode()
 
 
-def render_pages(results: Results, spreadsheets: list[str]) -> Iterator[tuple[str, str]]:
+def render_pages(results: Results, spreadsheets: set[str]) -> Iterator[tuple[str, str]]:
     """Each page's path within the report, and its text."""
-    html = _environment(autoescape=True)
-    markdown = _environment(finalize=markdown_text)
+    html = environment(autoescape=True)
+    markdown = environment(finalize=markdown_text)
     page, comment = html.get_template("experiment.html"), markdown.get_template("experiment.md")
     for experiment in results.experiments:
         stem = f"experiments/{experiment.file_stem}"
-        yield f"{stem}.html", page.render(experiment=experiment, run=results.run)
+        yield f"{stem}.html", page.render(experiment=experiment, run=results.run, csvs=spreadsheets)
         yield f"{stem}.md", comment.render(experiment=experiment)
     yield "summary.md", markdown.get_template("summary.md").render(results=results)
     index = html.get_template("index.html")
     yield "index.html", index.render(results=results, run=results.run, csvs=spreadsheets)
 
 
-def _environment(**escaping: object) -> Environment:
-    environment = Environment(
+def environment(**escaping: object) -> Environment:
+    jinja = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -46,19 +47,22 @@ def _environment(**escaping: object) -> Environment:
         bytecode_cache=FileSystemBytecodeCache(),  # compiling takes longer than ten pages
         **escaping,  # type: ignore[arg-type]
     )
-    environment.globals.update(
-        figures=figures, sections=sections, axis_for=axis_for, margin=readings.margin
-    )
+    jinja.globals.update(figures=figures, sections=sections, axis_for=axis_for)
+    jinja.globals["embedded"] = False  # in a page that is not ours
     for show in (
-        wording.label,
+        calls.calls,
         counted,
-        wording.number,
-        wording.signed,
-        wording.percent,
-        wording.p_value,
-        wording.progress,
-        readings.read_result,
+        prose.finding,
+        prose.plain,
+        readings.margin,
         readings.read_guardrail,
+        readings.read_result,
+        wording.label,
+        wording.number,
+        wording.p_value,
+        wording.percent,
+        wording.progress,
+        wording.stage_status,
     ):
-        environment.filters[show.__name__] = show
-    return environment
+        jinja.filters[show.__name__] = show
+    return jinja

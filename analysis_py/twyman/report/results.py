@@ -1,33 +1,20 @@
-"""Reads the result tables, and sorts their rows by experiment."""
+"""The rows of the result tables, by experiment."""
 
 import hashlib
 import re
-from collections import defaultdict, namedtuple
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
-from duckdb import DuckDBPyConnection
-
 from twyman.checks.wording import quotation
-from twyman.report.wording import DECISIONS
+from twyman.report.metrics import Metric
+from twyman.report.wording import STATES, pause
 
 Row = Any  # a named tuple with the columns of its table
 Key = TypeVar("Key")
 Item = TypeVar("Item")
-
-_IN_ORDER = """
-    order by role != 'primary', role != 'guardrail', metric, segment, segment_value, variant
-"""
-_HARMLESS_OUTCOMES = ("used", "used_but_identical")
-# Segment rows are most of the results, and a page shows little of each.
-_SEGMENT_COLUMNS = """
-    experiment_id, metric, variant, role, segment, segment_value, better, status, is_trusted,
-    is_significant, control_users, variant_users, control_value, variant_value, effect, ci_low,
-    ci_high, lift, lift_low, lift_high, sequential_low, sequential_high, sequential_lift_low,
-    sequential_lift_high
-"""
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -43,6 +30,7 @@ class Experiment:
     overview: Row
     results: list[Row]  # over all users
     segments: list[Row]  # the deciding aggregation only
+    definitions: list[Row]
     decisions: list[Row]
     checks: list[Row]
     guardrails: list[Row]
@@ -64,14 +52,55 @@ class Experiment:
         readable = "_".join(re.findall(r"[a-z0-9]+", self.name.lower()))[:40] or "experiment"
         return f"{readable}-{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
 
+    @property
+    def tags(self) -> list[str]:
+        return [tag.strip() for tag in (self.overview.tags or "").split(",") if tag.strip()]
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        return {row.metric: Metric.of(row) for row in self.definitions}
+
+    def metric(self, name: str) -> Metric:
+        return self.metrics.get(name) or Metric(name, name)
+
+    @property
+    def is_sequential(self) -> bool:
+        return bool(self.overview.is_sequential) or not self.overview.is_complete
+
+    @property
+    def level(self) -> str:
+        """Such as "95% ", or nothing for results that were stored without it."""
+        return f"{100 - 100 * self.overview.alpha:.6g}% " if self.overview.alpha else ""
+
+    @property
+    def interval_name(self) -> str:
+        return f"{self.level}{'sequential' if self.is_sequential else 'confidence'} interval"
+
     @cached_property
     def deciding(self) -> list[Row]:
-        return [row for row in self.results if row.is_deciding]
+        """The primary metric, then breached guardrails, then the rest."""
+        breached = {row.metric for row in self.guardrails if row.verdict == "fail"}
+        rows = (row for row in self.results if row.is_deciding)
+        return sorted(rows, key=lambda row: (row.role != "primary", row.metric not in breached))
+
+    def deciding_result(self, metric: str | None, variant: str | None) -> Row | None:
+        return self._by_subject.get((metric, variant))
+
+    @cached_property
+    def _by_subject(self) -> dict[tuple[str | None, str | None], Row]:
+        return {(row.metric, row.variant): row for row in self.deciding}
 
     @cached_property
     def key_results(self) -> list[Row]:
         """The primary metric and the guardrails."""
         return [row for row in self.deciding if row.role != "secondary"]
+
+    def is_breached(self, result: Row) -> bool:
+        subject = result.metric, result.variant, "fail"
+        is_failed = any(
+            (row.metric, row.variant, row.verdict) == subject for row in self.guardrails
+        )
+        return is_failed and result.segment == "all"
 
     @cached_property
     def has_many_variants(self) -> bool:
@@ -79,29 +108,35 @@ class Experiment:
 
     @cached_property
     def alerts(self) -> list[Row]:
-        """Those that bear on a decision come first."""
-        alerts = (check for check in self.checks if check.status == "alert")
-        return sorted(alerts, key=lambda alert: not self.is_quoted(alert.message))
+        return [check for check in self.checks if check.status == "alert"]
 
     @cached_property
     def notes(self) -> list[Row]:
         return [check for check in self.checks if check.status == "note"]
 
     @cached_property
-    def quoted(self) -> list[Row]:
-        """The alerts and notes that bear on a decision."""
-        return [check for check in (*self.alerts, *self.notes) if self.is_quoted(check.message)]
+    def bearing(self) -> list[Row]:
+        """Alerts, then notes, on the whole experiment or a metric that decides.
 
-    def gist(self, decision: Row) -> str:
-        """The reason without its quotations, for where the checks are listed right below it."""
-        reason = decision.reason
-        for check in self.quoted:
-            reason = reason.replace(f" {quotation(check)}", "")
-        return reason
+        Those that a reason quotes come first. Notes on rows set aside have a place of their own.
+        """
+        watched = {None, *(row.metric for row in self.key_results)}
+        notes = [note for note in self.notes if note.check_name != "input_contract"]
+        found = [c for c in (*self.alerts, *notes) if c.metric in watched or self._is_quoted(c)]
+        return sorted(found, key=lambda c: (c.status != "alert", not self._is_quoted(c)))
 
-    def is_quoted(self, message: str | None) -> bool:
-        """Whether a decision's reason has said it already."""
-        return any((message or "").strip() in row.reason for row in self.decisions)
+    @cached_property
+    def other_alerts(self) -> list[Row]:
+        return [alert for alert in self.alerts if alert not in self.bearing]
+
+    def _is_quoted(self, check: Row) -> bool:
+        return any(quotation(check) in row.reason for row in self.decisions)
+
+    def state(self, decision: Row) -> str:
+        """Its decision, but `keep_running` only while it runs."""
+        if decision.decision != "keep_running":
+            return decision.decision
+        return pause(self.overview) or decision.decision
 
     @property
     def stage(self) -> Row | None:
@@ -110,9 +145,8 @@ class Experiment:
     @property
     def urgency(self) -> int:
         """Lowest first: what to roll back or repair comes before what can wait."""
-        called = {row.decision for row in self.decisions}
-        ranks = (rank for rank, decision in enumerate(DECISIONS) if decision in called)
-        return next(ranks, len(DECISIONS))
+        called = set(map(self.state, self.decisions))
+        return next((rank for rank, state in enumerate(STATES) if state in called), len(STATES))
 
 
 @dataclass
@@ -124,43 +158,10 @@ class Results:
 
     @property
     def set_aside(self) -> list[Row]:
-        return [row for row in self.inputs if row.outcome not in _HARMLESS_OUTCOMES]
+        return [row for row in self.inputs if not row.outcome.startswith("used")]
 
     @property
     def tally(self) -> dict[str, int]:
-        """How many variants got each decision."""
-        called = [row.decision for each in self.experiments for row in each.decisions]
-        return {decision: called.count(decision) for decision in DECISIONS if decision in called}
-
-
-def read_results(database: DuckDBPyConnection) -> Results:
-    def select(table: str, rest: str, columns: str = "*") -> list[Row]:
-        cursor = database.execute(f"select {columns} from experiment_{table} {rest}")
-        row_type = namedtuple("Row", [column[0] for column in cursor.description])  # type: ignore[misc]
-        return list(map(row_type._make, cursor.fetchall()))
-
-    tables = {
-        "results": select("results", f"where segment = 'all' {_IN_ORDER}"),
-        "segments": select(
-            "results", f"where segment != 'all' and is_deciding {_IN_ORDER}", _SEGMENT_COLUMNS
-        ),
-        "decisions": select("decisions", "order by variant"),
-        "checks": select("checks", "order by check_name, metric, segment, variant"),
-        "guardrails": select("guardrails", "order by metric, variant"),
-        "daily": select("daily", "where segment = 'all' order by day"),
-        "days_since_exposure": select("days_since_exposure", "order by days_since_exposure"),
-        "quantiles": select("quantiles", "order by p"),
-        "rollouts": select("rollouts", "order by stage_number"),
-    }
-    split = {name: grouped(rows, lambda row: row.experiment_id) for name, rows in tables.items()}
-    experiments = [
-        Experiment(row, **{name: rows.get(row.experiment_id, []) for name, rows in split.items()})
-        for row in select("overview", "order by experiment_id")
-    ]
-    latest_run = select("runs", "order by run_id desc limit 1")
-    return Results(
-        sorted(experiments, key=lambda experiment: experiment.urgency),
-        select("inputs", "order by source_name, row_count desc"),
-        select("plans", "order by plan_name"),
-        latest_run[0] if latest_run else None,
-    )
+        """How many variants are in each state."""
+        called = Counter(each.state(row) for each in self.experiments for row in each.decisions)
+        return {state: called[state] for state in STATES if state in called}

@@ -3,8 +3,11 @@
 import math
 from typing import NamedTuple
 
+from twyman.checks.wording import p_is
+from twyman.report.prose import finding, plain
 from twyman.report.readings import Reading, read_result
 from twyman.report.results import Experiment, Row, grouped
+from twyman.report.wording import UNTRUSTED
 
 _CHECK_STATUSES = ("alert", "note", "pass", "skipped")
 
@@ -48,6 +51,29 @@ def aggregation_pairs(experiment: Experiment) -> list[Pair]:
 def segments_by_metric(experiment: Experiment) -> dict[str, list[Reading]]:
     readings = (read_result(row, experiment) for row in experiment.segments)
     return grouped(readings, lambda reading: reading.row.metric)
+
+
+def segment_tests(experiment: Experiment) -> dict[tuple[str, str], list[str]]:
+    """By metric and segment: whether each variant's effect differs between the groups."""
+    tests: dict[tuple[str, str], list[str]] = {}
+    for check in experiment.checks:
+        if check.check_name == "heterogeneity" and check.segment:
+            whose = f"{check.variant}: " if experiment.has_many_variants else ""
+            words = whose + _difference(check, experiment)
+            tests.setdefault((check.metric, check.segment), []).append(words)
+    return tests
+
+
+def _difference(check: Row, experiment: Experiment) -> str:
+    if check.p_value is None:
+        return plain(check.message, experiment)
+    result = experiment.deciding_result(check.metric, check.variant)
+    doubt = f" {UNTRUSTED}" if result and not result.is_trusted else ""
+    if check.status != "pass":
+        return f"The effect differs between these groups ({p_is(check.p_value)}).{doubt}"
+    is_small = check.p_value < 0.05
+    corrected = ", which is not significant once corrected for the many such tests" * is_small
+    return f"No clear difference between these groups ({p_is(check.p_value)}{corrected}).{doubt}"
 
 
 def funnels(experiment: Experiment) -> list[Funnel]:
@@ -96,5 +122,6 @@ def check_summaries(experiment: Experiment) -> list[CheckSummary]:
     for name, checks in grouped(experiment.checks, lambda check: check.check_name).items():
         worst = min(checks, key=severity)
         alike = sum(check.status == worst.status for check in checks)
-        summaries.append(CheckSummary(name, worst.status, alike, worst.message))
+        message = finding(worst, experiment).message
+        summaries.append(CheckSummary(name, worst.status, alike, message))
     return sorted(summaries, key=severity)

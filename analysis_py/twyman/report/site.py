@@ -8,8 +8,9 @@ import duckdb
 
 from twyman.errors import InputError
 from twyman.report.folder import rewriting
+from twyman.report.loading import read_results
 from twyman.report.pages import render_pages
-from twyman.report.results import Results, read_results
+from twyman.report.results import Results
 from twyman.report.spreadsheets import write_spreadsheets
 
 
@@ -29,8 +30,8 @@ def write_report(results_path: Path, folder: Path) -> Results:
         ) from error
     with database, rewriting(folder) as draft:
         _copy_assets(draft / "assets")
-        spreadsheets = write_spreadsheets(database, draft / "csv")
         (draft / "experiments").mkdir()
+        spreadsheets = write_spreadsheets(database, results, draft)
         for name, text in render_pages(results, spreadsheets):
             (draft / name).write_text(text + "\n", encoding="utf-8")
     return results

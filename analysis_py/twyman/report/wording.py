@@ -5,7 +5,11 @@ import re
 from typing import Any
 
 # The most urgent first.
-DECISIONS = ("roll_back", "untrustworthy", "ship", "do_not_ship", "inconclusive", "keep_running")
+STATES = (
+    *("roll_back", "untrustworthy", "ship", "do_not_ship", "inconclusive"),
+    *("waiting", "keep_running", "not_started"),
+)
+UNTRUSTED = "These figures are untrusted."
 
 _LABELS = {
     "after_as_of": "After the as-of time",
@@ -16,6 +20,10 @@ _LABELS = {
     "zero_variance": "Does not vary",
     "pre_period_bias": "Pre-period bias",
     "borderline_p_value": "Borderline p-value",
+    "id_match": "ID match",
+    "too_good_to_be_true": "Surprisingly large change",  # which may be a fall
+    "waiting": "Windows open",
+    "used_in_part": "Used, without a value that could not be read",
     "used_but_identical": "Used, but identical to another row",
 }
 # Control characters drive terminals, and direction overrides reorder the numbers beside them.
@@ -39,17 +47,14 @@ def number(value: float | None, sign: str = "") -> str:
     return format(value, f"{sign},.0f" if 1000 <= abs(value) < 1e15 else f"{sign}.4g")
 
 
-def signed(value: float) -> str:
-    return number(value, "+")
-
-
-def percent(share: float | None, sign: str = "") -> str:
+def percent(share: float | None, sign: str = "", digits: int = 1) -> str:
+    """With at least that many significant digits: 0.0% would hide which side of zero it is on."""
     if share is None:
         return "n/a"
-    size = abs(share)
-    if 0 < size < 0.001:  # rounding to 0.0% would hide which side of zero it is on
-        return f"{share * 100:{sign}.1g}%"
-    return f"{share:{sign},.{0 if size >= 1 else 1}%}"
+    size = abs(share) * 100
+    if 0 < size < 10 ** (digits - 2):
+        return f"{share * 100:{sign}.{digits}g}%"
+    return f"{share:{sign},.{0 if size >= 100 else 1}%}"
 
 
 def signed_percent(share: float) -> str:
@@ -62,11 +67,25 @@ def p_value(p: float | None) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def progress(overview: Any) -> str:
-    if overview.planned_days is None:
-        return "Complete" if overview.is_complete else "Running"
-    if overview.is_complete:
-        return f"Complete, {overview.planned_days:g} day{'s' * (overview.planned_days != 1)}"
+def pause(overview: Any) -> str | None:
+    """Why an experiment that is not complete takes no users, if it takes none."""
+    if overview.is_complete or overview.elapsed_days is None:
+        return None
     if not overview.elapsed_days:
-        return "Not started"
-    return f"Day {math.ceil(overview.elapsed_days)} of {math.ceil(overview.planned_days)}"
+        return "not_started"
+    return "waiting" if overview.elapsed_days >= (overview.planned_days or math.inf) else None
+
+
+def progress(overview: Any) -> str:
+    days = overview.planned_days
+    if overview.is_complete:
+        length = f", {days:g} day{'s' * (days != 1)}" if days else ""
+        return ("Sealed" if overview.is_sealed else "Complete") + length
+    if paused := pause(overview):
+        return "Ended, with windows still open" if paused == "waiting" else label(paused)
+    return f"Day {math.ceil(overview.elapsed_days)} of {math.ceil(days)}" if days else "Running"
+
+
+def stage_status(stage: Any) -> str:
+    """Earlier versions called a stage finished once its dates had passed."""
+    return "not_run" if stage.status == "finished" and stage.users == 0 else stage.status
