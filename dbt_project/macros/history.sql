@@ -9,16 +9,52 @@
     {% endif %}
 {% endmacro %}
 
+{# A host project's configuration outranks ours. Some of it we can follow, and the rest we refuse. #}
+{% macro require_safe_config() %}
+    {% if not execute %}{{ return('') }}{% endif %}
+    {% set given = graph.nodes['model.twyman.twyman_history'].config %}
+    {% set appends = given.materialized == 'incremental' and given.full_refresh is false %}
+    {% set swaps = given.materialized in ('table', 'incremental') and target.type != 'spark' %}
+    {% set overwrites = given.materialized == 'incremental' and (
+        given.incremental_strategy != 'append' or given.on_schema_change == 'ignore'
+    ) %}
+    {% set plan_piles_up = graph.nodes['model.twyman.twyman_request'].config.materialized == 'incremental' %}
+    {% if overwrites or plan_piles_up or not (appends or swaps) %}
+        {{ exceptions.raise_compiler_error(
+            "Twyman stopped: your dbt_project.yml sets materialized, full_refresh, incremental_strategy"
+            ~ " or on_schema_change for Twyman's models too, which would damage its history. Move that"
+            ~ " setting under your own project's name."
+        ) }}
+    {% endif %}
+{% endmacro %}
+
 {# The demo's runs leave the history as soon as a real one enters it. #}
 {% macro forget_demo() %}
-    {% if not twyman.plan().constants.is_demo and is_incremental() and target.type == 'duckdb' %}
+    {% if not twyman.plan().constants.is_demo and is_incremental() and target.type == 'duckdb' and not flags.EMPTY %}
         delete from {{ this }} where run_id in (select run_id from {{ this }} where is_demo)
     {% endif %}
 {% endmacro %}
 
-{# Each run's rows. A reused experiment's rows are stored once, by the run that computed them. #}
+{# Release 0.1 quoted a bad row as `file, cells`. Its runs are those without an `entry_signature`. #}
+{% macro scrub_examples() %}
+    {% if target.type != 'spark' or config.get('file_format') in ('delta', 'iceberg', 'hudi') %}
+        update {{ this }}
+        set
+            example = null,
+            message = substr(message, 1, position(' For example: ' in message) - 1)
+        where
+            (
+                (table_name = 'inputs' and example like '%, %')
+                or (check_name = 'input_contract' and message like '% For example: %, %')
+            )
+            and run_id not in (select run_id from {{ this }} where entry_signature is not null)
+    {% endif %}
+{% endmacro %}
+
+{# Each run's rows. A reused experiment's rows are stored once, by the run that computed them.
+   `render` keeps `dbt build --empty` from leaving the views blank. #}
 {% macro rows_by_run(columns, where) -%}
-    {%- set history = ref('twyman_history') -%}
+    {%- set history = ref('twyman_history').render() -%}
     select {{ twyman.listed(columns, 'stored.') }} stored.run_id
     from {{ history }} as stored
     where not stored.is_reusable and {{ where }}
@@ -37,7 +73,7 @@
 {% macro published(table_name) -%}
     select {{ model.columns | join(', ') }}
     from ({{ twyman.rows_by_run(model.columns, "stored.table_name = '" ~ table_name ~ "'") }}) as runs
-    where run_id = (select max(run_id) from {{ ref('twyman_history') }})
+    where run_id = (select max(run_id) from {{ ref('twyman_history').render() }})
 {%- endmacro %}
 
 {# One table's rows in the history as the last run left it. A column that it lacks is null. #}
@@ -55,4 +91,18 @@
     {%- else -%}
         from (select 1 as one) as nothing_stored where false
     {%- endif %}
+{%- endmacro %}
+
+{# This model's rows and a new run's, which has the columns of `findings`. Either may lack some. #}
+{% macro with_earlier_runs(new_run, findings) -%}
+    {%- set old = adapter.get_columns_in_relation(this) | map(attribute='name') | list -%}
+    {%- set new = ['run_id'] + adapter.get_columns_in_relation(findings) | map(attribute='name') | list -%}
+    {%- for rows, present in ((this, old), (new_run, new)) %}
+        select
+            {% for name in (old + new) | unique -%}
+                {{ name if name in present else 'null' }} as {{ name }}{{ ',' if not loop.last }}
+            {% endfor -%}
+        from {{ rows }}
+        {{ 'union all' if not loop.last }}
+    {%- endfor %}
 {%- endmacro %}

@@ -2,7 +2,7 @@
 {% macro plan() %}
     {% set relation = ref('twyman_plan') %}
     {% if execute and load_relation(relation) %}
-        {{ return(fromjson(run_query('select for_models from ' ~ relation)[0][0])) }}
+        {{ return(fromjson(run_query('select for_models from ' ~ relation.render())[0][0])) }}
     {% endif %}
     {{ return({
         'constants': {}, 'literal_tables': {}, 'daily': {}, 'diagnostics': {},
@@ -17,11 +17,43 @@
     {{ return(adapter.get_relation(node.database, node.schema, node.alias)) }}
 {% endmacro %}
 
+{# Python models cannot read vars, so this carries them: in hexadecimal, which no quoting alters. #}
+{% macro request() -%}
+    {%- set definitions = var('twyman', none) -%}
+    {%- set relations = {} -%}
+    {%- if definitions is mapping and definitions.sources is mapping -%}
+        {%- for name, source in definitions.sources | items if source is mapping and source.model -%}
+            {%- do relations.update({name: ref(source.model) | string}) -%}
+        {%- endfor -%}
+    {%- endif -%}
+    '{{ toyaml({
+        'definitions': definitions,
+        'relations': relations,
+        'is_dry_run': flags.EMPTY is true,
+        'is_own_project': project_name == 'twyman',
+        'project_dir': invocation_args_dict.project_dir | string,
+        'config_path': env_var('TWYMAN_CONFIG', ''),
+        'as_of': env_var('TWYMAN_AS_OF', '') or var('twyman_as_of', '') | string,
+        'accepted_losses':
+            fromyaml(env_var('TWYMAN_ACCEPT_DATA_LOSS', '[]')) or var('twyman_accept_data_loss', []),
+    }).encode().hex() }}'
+{%- endmacro %}
+
+{# `dbt retry` starts at the model that failed, so the plan must fetch mended vars itself. #}
+{% macro renew_request() -%}
+    {%- set request = twyman.request() -%}
+    {%- if execute and load_relation(ref('twyman_request')).is_table -%}
+        update {{ ref('twyman_request').render() }} set request = {{ request }}
+    {%- endif -%}
+{%- endmacro %}
+
 {# A Python model that raised would print a traceback, so it returns its message instead. #}
 {% macro stop_on_error() %}
     {% if execute %}
+        {% set advice = '\n\nThen use dbt build: dbt retry would not read the sources again.'
+            if model.name == 'twyman_input_contract' else '' %}
         {% for row in run_query('select error from ' ~ this ~ ' where error is not null') %}
-            {{ exceptions.raise_compiler_error('Twyman stopped: ' ~ row[0]) }}
+            {{ exceptions.raise_compiler_error('Twyman stopped: ' ~ row[0] ~ advice) }}
         {% endfor %}
     {% endif %}
 {% endmacro %}

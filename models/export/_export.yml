@@ -4,6 +4,7 @@ models:
       One row per result table, with its row count. Building it swaps in results.duckdb beside the
       warehouse. `twyman run` turns it off, and publishes that file itself.
     config:
+      post_hook: "{{ twyman.stop_on_error() }}"
       enabled: >-
         {{ (
           project_name == 'twyman'

@@ -17,4 +17,5 @@ def model(dbt, session):
         "experiment_rollouts": dbt.ref("experiment_rollouts"),
         "experiment_runs": dbt.ref("experiment_runs"),
     }
-    return export({name: table.to_arrow_table() for name, table in tables.items()}, session)
+    results = {name: table.to_arrow_table() for name, table in tables.items()}
+    return export(results, dbt.ref("twyman_history"), session)

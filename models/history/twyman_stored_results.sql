@@ -12,7 +12,7 @@ experiments as (
 stored_records as (
     {{ twyman.stored_rows('experiments', {
         'experiment_id': text, 'run_id': 'bigint', 'computed_in_run': 'bigint', 'as_of': time,
-        'entry_signature': text, 'commitments': text, 'conclusions': text,
+        'entry_signature': text, 'metric_signatures': text, 'commitments': text, 'conclusions': text,
         'is_final': 'boolean', 'is_demo': 'boolean',
     }) }}
 ),
@@ -23,13 +23,15 @@ stored_checks as (
     }) }}
 ),
 
--- A result that still waits for data or for a repair is not the final one, whatever the date.
-wanting as (
-    select distinct
+-- A result that waits for data is not final, whatever the date. One that waits for a repair is.
+faults as (
+    select
         experiment_id,
-        run_id
+        run_id,
+        count(case when check_name = 'stale_data' then 1 end) > 0 as is_stale
     from stored_checks
     where check_name in ('stale_data', 'metric_error') and status = 'alert'
+    group by 1, 2
 ),
 
 records as (
@@ -37,18 +39,21 @@ records as (
         listed.experiment_id,
         listed.run_id,
         listed.entry_signature,
+        listed.metric_signatures,
         listed.commitments,
         listed.conclusions,
         computed.run_id as stored_in_run,
         {{ twyman.to_micros('listed.as_of') }} as shown_us,
         {{ twyman.to_micros('computed.as_of') }} as computed_us,
-        computed.is_final and wanting.run_id is null as is_final
+        computed.entry_signature is not null as has_counts,
+        faults.run_id is null as is_faultless,
+        computed.is_final and not coalesce(faults.is_stale, false) as is_final
     from stored_records as listed
     inner join stored_records as computed
         on listed.experiment_id = computed.experiment_id
         and coalesce(listed.computed_in_run, listed.run_id) = computed.run_id
-    left join wanting
-        on computed.experiment_id = wanting.experiment_id and computed.run_id = wanting.run_id
+    left join faults
+        on computed.experiment_id = faults.experiment_id and computed.run_id = faults.run_id
     where listed.is_demo = {{ plan.constants.is_demo or 'false' }}
 ),
 
@@ -77,9 +82,14 @@ select
     latest.stored_in_run,
     latest.computed_us,
     latest.entry_signature,
+    latest.metric_signatures,
+    latest.commitments,
     latest.conclusions,
-    latest.is_final,
+    latest.has_counts,
     earliest.commitments as first_commitments,
+    latest.is_final and latest.computed_us >= experiments.complete_us as is_final,
+    latest.is_faultless and latest.computed_us >= experiments.closes_us as has_every_metric,
+    accepted.experiment_id is not null as accepts_loss,
     coalesce(latest.first_complete_us + {{ plan.constants.settle_us }} <= {{ as_of_us }}, false)
         as has_settled
 from experiments
@@ -89,3 +99,5 @@ left join ranked as earliest
     on experiments.experiment_id = earliest.experiment_id
     and earliest.seniority = 1
     and earliest.had_started
+left join ({{ plan.literal_tables.accepted_losses }}) as accepted
+    on experiments.experiment_id = accepted.experiment_id

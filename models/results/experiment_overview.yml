@@ -37,3 +37,9 @@ models:
       - name: is_trusted
         data_type: boolean
         description: False when an alert spoils these numbers.
+      - name: is_sequential
+        data_type: boolean
+        description: Only the sequential intervals are valid, since it is running or its plan changed.
+      - name: is_sealed
+        data_type: boolean
+        description: Its results have settled, and runs no longer recompute them.

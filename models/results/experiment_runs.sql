@@ -1,3 +1,3 @@
 select {{ model.columns | join(', ') }}
-from {{ ref('twyman_history') }}
+from {{ ref('twyman_history').render() }}
 where table_name = 'runs'

@@ -6,4 +6,5 @@ models:
       One row. The definitions, checked against the sources and compiled to JSON. Every later
       model reads it when it runs, so the DAG is the same for any metrics and experiments.
     config:
+      pre_hook: {sql: "{{ twyman.renew_request() }}", transaction: false}
       post_hook: "{{ twyman.stop_on_error() }}"

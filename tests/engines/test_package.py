@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from contextlib import contextmanager
 
 import duckdb
 import pyarrow as pa
@@ -60,6 +61,19 @@ class Team:
         with duckdb.connect(self.folder / "shop.duckdb") as database:
             return database.execute(sql).fetchall()
 
+    def runs(self):
+        return self.query("select run_id, started_at from marts.experiment_runs order by all")
+
+    @contextmanager
+    def edited(self, old, new):
+        path = self.folder / "dbt_project.yml"
+        text = path.read_text()
+        path.write_text(text.replace(old, new))
+        try:
+            yield
+        finally:
+            path.write_text(text)
+
     def results(self):
         return read_tables(self.folder / "shop.duckdb", "marts")
 
@@ -97,7 +111,8 @@ def team(standalone, tmp_path_factory):
     team = Team(folder)
     team.dbt("deps")
     team.dbt("docs", "generate")  # compiles every model, with no plan to read yet
-    team.dbt("build")
+    team.dbt("build", "--empty", "--warn-error")  # as their CI would, on a new warehouse
+    team.dbt("build", "--full-refresh")
     return team
 
 
@@ -178,13 +193,40 @@ def test_twyman_run_refreshes_nothing_of_the_teams(team, standalone, tmp_path):
     assert team.query("select distinct country from marts.assigned") == [("untouched",)]
 
 
-def test_a_mistake_in_the_vars_gets_the_same_short_message(team, standalone, tmp_path):
-    for path in (team.folder / "dbt_project.yml", standalone.config):
-        path.write_text(path.read_text().replace("guardrails:", "guardrials:"))
+def test_a_mistake_in_the_vars_gets_the_same_short_message_until_mended(team, standalone, tmp_path):
+    config = tmp_path / "twyman.yml"
+    config.write_text(standalone.config.read_text().replace("guardrails:", "guardrials:"))
+    alone = command("twyman", "run", "--config", config, "--out", tmp_path)
 
-    output = team.dbt("run", "--select", "package:twyman", succeeds=False)
-    alone = command("twyman", "run", "--config", standalone.config, "--out", tmp_path)
+    with team.edited("guardrails:", "guardrials:"):
+        output = team.dbt("run", "--select", "+twyman_plan", succeeds=False)
+    team.dbt("retry")
 
     message = alone.stderr[alone.stderr.index("experiments.") :].strip()
     assert "guardrails" in message and message in output
     assert "Traceback" not in output
+    assert [row["status"] for row in team.artifact("run_results")["results"]] == ["success"]
+
+
+def test_a_dry_run_leaves_the_results_and_the_history(team):
+    runs, results = team.runs(), team.results()
+
+    team.dbt("build", "--empty", "--select", "tag:twyman_setup", "tag:twyman_analysis")
+    after = team.runs(), team.results()
+    team.dbt("build", "--select", "tag:twyman_setup")
+
+    assert after[0] == runs and differences(results, after[1]) == []
+
+
+def test_the_history_survives_a_teams_own_materialization(team):
+    runs, results = team.runs(), team.results()
+    analysis = "build", "--select", "tag:twyman_analysis"
+
+    with team.edited("models:\n", "models:\n  +materialized: table\n  +full_refresh: true\n"):
+        team.dbt(*analysis)
+    with team.edited("models:\n", "models:\n  +materialized: view\n"):
+        refusal = team.dbt("run", "--select", "twyman_history", succeeds=False)
+
+    assert team.runs()[:-1] == runs
+    assert differences(results, team.results()) == []
+    assert "under your own project's name" in refusal

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from benchmarks.kills import AS_OF, Site, read_tables
+from drills.site import AS_OF, Site
+from drills.tables import read_tables
 from tests.harness import CHECKOUT, command
 
 EXAMPLE = CHECKOUT / "examples" / "dagster"

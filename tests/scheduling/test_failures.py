@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from benchmarks.kills import ACTIVITY, AS_OF, Site, differences, read_tables, stop, verdict
+from drills.site import AS_OF, Site, stop
+from drills.tables import ACTIVITY, differences, read_tables, verdict
 from twyman.running.summary import DECISIONS
 
 READER = """

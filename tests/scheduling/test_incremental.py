@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import duckdb
 import pytest
 
-from benchmarks.kills import ACTIVITY, differences, read_tables
+from drills.tables import ACTIVITY, differences, read_tables
 from tests.harness import Project, experiment
 from tests.scheduling.histories import (
     CHANGES,

@@ -23,6 +23,7 @@ class OverviewRow:
     is_complete: bool
     users: int
     is_trusted: bool
+    is_sequential: bool
 
 
 def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
@@ -39,4 +40,5 @@ def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
         evidence.is_complete,
         sum(evidence.everyone.users()),
         is_trusted,
+        evidence.is_sequential,
     )

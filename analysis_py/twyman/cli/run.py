@@ -21,8 +21,12 @@ def run(
         str | None, Option(metavar="TIME", help="Ignore rows from this time on. [default: now]")
     ] = None,
     full_refresh: Annotated[
-        bool, Option("--full-refresh", help="Reuse nothing. The history stays.")
+        bool, Option("--full-refresh", help="Recompute sealed results too. The history stays.")
     ] = False,
+    accept_data_loss: Annotated[
+        list[str] | None,
+        Option(metavar="EXPERIMENT", help="Compute it, or all, from the rows that are left."),
+    ] = None,
     fail_on: Annotated[
         list[str] | None,
         Option(metavar="DECISION,...", help="Exit with status 3 on these, such as roll_back."),
@@ -46,6 +50,7 @@ def run(
         out=out,
         as_of=as_of,
         full_refresh=full_refresh,
+        accept_data_loss=tuple(accept_data_loss or ()),
         project_dir=project_dir,
         profiles_dir=profiles_dir,
         target=target,

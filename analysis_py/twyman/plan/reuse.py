@@ -1,8 +1,12 @@
 """What the models must know of each experiment to tell whether its stored results stand."""
 
 import json
+from collections.abc import Iterable, Sequence
 
-from twyman.definitions.document import Definitions
+from twyman.definitions.document import ACTIVITY_TABLES, Definitions
+from twyman.definitions.experiment import MetricSegment
+from twyman.definitions.metric import Metric, Quantile, Ratio
+from twyman.errors import InputError, did_you_mean
 from twyman.plan.analyses import overrun_us
 from twyman.plan.clock import DAY, MINUTE, NEVER
 from twyman.plan.model import Analysis, Plan
@@ -11,7 +15,46 @@ from twyman.warehouse.dialect import Dialect
 
 # Raise this, and migrate `twyman_history`, if stored rows ever change their meaning.
 HISTORY_FORMAT = 1
-SETTLE_DAYS = 14
+
+
+def add_reuse(plan: Plan, dialect: Dialect) -> None:
+    definitions, stages = plan.definitions, comparisons(plan)
+    # Without defaults, so that an upgrade that adds a key edits nothing.
+    given = definitions.model_dump(mode="json", exclude_defaults=True)
+    sources = json.dumps(given["sources"], sort_keys=True)
+    plan.sql.constants["history_format"] = HISTORY_FORMAT
+    plan.sql.constants["settle_us"] = round(definitions.settings.settle_days * DAY)
+    plan.sql.literal_tables["experiments"] = dialect.values(
+        dict.fromkeys(["experiment_id", "entry_signature"], "text")
+        | dict.fromkeys(["last_stage_starts_us", "complete_us", "closes_us"], "integer"),
+        [
+            (name, digest(sources, json.dumps(given["experiments"][name], sort_keys=True)))
+            + (own[-1].starts_us, own[-1].complete_us, _closes_us(definitions, own))
+            for name, own in stages.items()
+        ],
+    )
+    plan.sql.literal_tables["experiment_spans"] = dialect.values(
+        dict.fromkeys(["experiment_id", "source_name"], "text")
+        | dict.fromkeys(["first_day", "start_day", "last_day"], "integer"),
+        [
+            (name, source, *_days_read(definitions, own))
+            for name, own in stages.items()
+            for source in _sources_read(definitions, own)
+        ],
+    )
+    accept_loss(plan, [], dialect)
+
+
+def accept_loss(plan: Plan, names: Sequence[str], dialect: Dialect) -> None:
+    """Lets these experiments, or `all`, be computed from the rows that are left."""
+    known = list(plan.definitions.experiments)
+    for name in names:
+        if name not in (*known, "all"):
+            hint = did_you_mean(name, known)
+            raise InputError(f"--accept-data-loss: '{name}' is not an experiment. {hint}")
+    plan.sql.literal_tables["accepted_losses"] = dialect.values(
+        {"experiment_id": "text"}, [[name] for name in known if name in names or "all" in names]
+    )
 
 
 def comparisons(plan: Plan) -> dict[str, list[Analysis]]:
@@ -23,41 +66,39 @@ def comparisons(plan: Plan) -> dict[str, list[Analysis]]:
     return stages
 
 
-def commitments(analysis: Analysis) -> str:
-    """What a team must not change once an experiment has started."""
-    weights = analysis.weights or [0.0] * len(analysis.variants)
-    split = ", ".join(
-        f"{v} {100 * w:.4g}%" for v, w in sorted(zip(analysis.variants, weights, strict=True))
-    )
-    fixed = {"primary metric": analysis.experiment.primary, "split": split}
-    return json.dumps(fixed | {"length": f"{analysis.planned_days:g} days"})
+def with_parts(definitions: Definitions, names: Iterable[str]) -> dict[str, Metric]:
+    """These metrics, and those that they are built from."""
+    known, found = definitions.known_metrics, {}
+    for name in names:
+        found[name] = metric = known[name]
+        if isinstance(metric, Ratio):
+            found |= with_parts(definitions, [metric.numerator, metric.denominator])
+        elif isinstance(metric, Quantile) and metric.value is None:
+            found |= with_parts(definitions, [metric.of])
+    return found
 
 
-def add_reuse(plan: Plan, dialect: Dialect) -> None:
-    definitions = plan.definitions
-    # Without defaults, so that an upgrade that adds a key edits nothing.
-    given = definitions.model_dump(mode="json", exclude_defaults=True)
-    sources = json.dumps(given["sources"], sort_keys=True)
-    experiments = [
-        (
-            name,
-            digest(sources, json.dumps(given["experiments"][name], sort_keys=True)),
-            stages[-1].starts_us,
-            stages[-1].complete_us,
-            _closes_us(definitions, stages),
-        )
-        for name, stages in comparisons(plan).items()
-    ]
-    plan.sql.constants["history_format"] = HISTORY_FORMAT
-    plan.sql.constants["settle_us"] = round(SETTLE_DAYS * DAY)
-    plan.sql.literal_tables["experiments"] = dialect.values(
-        dict.fromkeys(["experiment_id", "entry_signature"], "text")
-        | dict.fromkeys(["last_stage_starts_us", "complete_us", "closes_us"], "integer"),
-        experiments,
-    )
+def metrics_read(definitions: Definitions, stages: Sequence[Analysis]) -> dict[str, Metric]:
+    names = [name for stage in stages for name in stage.roles]
+    names += [s.metric for s in stages[-1].experiment.segments if isinstance(s, MetricSegment)]
+    return with_parts(definitions, names)
 
 
-def _closes_us(definitions: Definitions, stages: list[Analysis]) -> int:
+def _sources_read(definitions: Definitions, stages: Sequence[Analysis]) -> list[str]:
+    readers = [*metrics_read(definitions, stages).values(), stages[-1].experiment.trigger]
+    tables = {getattr(reader, key, None) for reader in readers for key in ("of", "then_of")}
+    read = {"events" if table in ACTIVITY_TABLES else table for table in tables}
+    return [name for name in definitions.sources if name in {*read, "assignments", "identities"}]
+
+
+def _days_read(definitions: Definitions, stages: Sequence[Analysis]) -> tuple[int, int, int]:
+    """In days since 1970: where its pre-period begins, where it starts, and its last window."""
+    before_us = round(definitions.settings.pre_period_days * DAY)
+    starts_us, closes_us = stages[0].starts_us, _closes_us(definitions, stages)
+    return (starts_us - before_us) // DAY, starts_us // DAY, (closes_us - 1) // DAY
+
+
+def _closes_us(definitions: Definitions, stages: Sequence[Analysis]) -> int:
     """When the last window of any metric closes, secondary ones included."""
     known = definitions.known_metrics
     waits = [round(pair.lateness_minutes * MINUTE) for pair in definitions.settings.paired_events]

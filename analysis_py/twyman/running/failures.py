@@ -8,9 +8,11 @@ from contextlib import contextmanager
 
 import duckdb
 
+from twyman.running.keeping import COPY_NAME
 from twyman.running.options import RunFailed, RunOptions
 
 _WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DAMAGE = ("not a valid DuckDB database", "Corrupt database file", "while replaying WAL")
 
 
 @contextmanager
@@ -24,11 +26,21 @@ def explained(options: RunOptions) -> Iterator[None]:
             if reason in text:
                 advice = "Make room and run again."
                 raise RunFailed(f"Could not write to {options.out}: {reason}. {advice}") from error
+        if options.has_own_warehouse and _is_damage(text, options):
+            raise RunFailed(
+                f"{options.warehouse_path} is damaged. Move it away, with its .wal file if it has "
+                f"one, and run again: the history comes back from {COPY_NAME} beside it."
+            ) from error
         if "Out of Memory Error" in text:
             raise RunFailed("DuckDB ran out of memory. Raise --memory-limit.") from error
         if isinstance(error, RunFailed):
             raise
         raise RunFailed(text) from error
+
+
+def _is_damage(text: str, options: RunOptions) -> bool:
+    is_cut_short = "Could not read" in text and options.warehouse_path.name in text
+    return is_cut_short or any(sign in text for sign in _DAMAGE)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ class Dbt:
     def __init__(self, options: RunOptions) -> None:
         is_bundled = not (options.project_dir or options.profiles_dir)
         target = options.target or ("duckdb" if is_bundled else None)
-        self.is_default_target = is_bundled and target == "duckdb"
+        self.is_default_target = options.has_own_warehouse
         self._folder = options.out.resolve() / "dbt"
         self._manifest: Any = None
         given = {

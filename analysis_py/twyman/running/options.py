@@ -1,3 +1,4 @@
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,12 @@ class RunOptions:
     target: str | None = None
     memory_limit: str | None = None  # DuckDB's, such as 4GB
     wait_seconds: float = 0  # for a warehouse that is in use
+    accept_data_loss: tuple[str, ...] = ()  # experiments to compute from what is left, or "all"
+
+    @property
+    def has_own_warehouse(self) -> bool:
+        """Whether the warehouse is the file in `out`, and not one that a profile names."""
+        return not (self.project_dir or self.profiles_dir) and self.target in (None, "duckdb")
 
     @property
     def results_path(self) -> Path:
@@ -36,6 +43,7 @@ class RunOptions:
             "TWYMAN_OUT": str(self.out.resolve()),
             "TWYMAN_CONFIG": str(self.config.resolve()) if self.config else "",
             "TWYMAN_AS_OF": self.as_of or "",
+            "TWYMAN_ACCEPT_DATA_LOSS": json.dumps(self.accept_data_loss, ensure_ascii=False),
             "TWYMAN_EXPORT": "false",  # the pipeline publishes, the same way on every engine
         } | ({"TWYMAN_MEMORY_LIMIT": self.memory_limit} if self.memory_limit else {})
 

@@ -6,6 +6,7 @@ import pyarrow as pa
 from twyman.definitions.loading import load_definitions
 from twyman.errors import InputError
 from twyman.running.failures import explained
+from twyman.running.keeping import keep_history, restore_history
 from twyman.running.locking import await_warehouse, only_run
 from twyman.running.options import RunOptions
 from twyman.running.progress import OnProgress, ignore_progress
@@ -26,9 +27,14 @@ def run_pipeline(
 
     with explained(options), only_run(options):
         await_warehouse(options)
+        if options.has_own_warehouse:
+            restore_history(options.warehouse_path)
         from twyman.running.building import build
 
         tables = build(options, on_progress)
+        if options.has_own_warehouse:
+            with duckdb.connect(options.warehouse_path) as warehouse:
+                keep_history(warehouse.table("twyman_history"), options.out)
         publish(tables, options.results_path)
     return tables
 

@@ -7,6 +7,8 @@ import duckdb
 import pyarrow as pa
 
 from twyman.running.files import replacing
+from twyman.running.keeping import keep_history
+from twyman.running.options import RunFailed
 
 
 def publish(tables: Mapping[str, pa.Table], path: Path) -> None:
@@ -19,13 +21,25 @@ def publish(tables: Mapping[str, pa.Table], path: Path) -> None:
         _discard_log(path)
 
 
-def export(tables: Mapping[str, pa.Table], session: duckdb.DuckDBPyConnection) -> pa.Table:
+def export(
+    tables: Mapping[str, pa.Table],
+    history: duckdb.DuckDBPyRelation,
+    session: duckdb.DuckDBPyConnection,
+) -> pa.Table:
     """The step behind `twyman_export`: publishes beside the session's own database file."""
     query = "select path from duckdb_databases() where database_name = current_database()"
     [(warehouse,)] = session.sql(query).fetchall()
-    if warehouse and Path(warehouse).is_file():  # and not in memory or remote
-        publish(tables, Path(warehouse).with_name("results.duckdb"))
-    return pa.table({"table_name": list(tables), "row_count": list(map(len, tables.values()))})
+    is_file = warehouse and Path(warehouse).is_file()  # and not in memory or remote
+    error = None
+    if is_file and len(tables["experiment_runs"]):  # a first `dbt build --empty` has none
+        try:
+            keep_history(history, Path(warehouse).parent)
+            publish(tables, Path(warehouse).with_name("results.duckdb"))
+        except RunFailed as refusal:
+            error = str(refusal)
+    errors = pa.array([error] * len(tables), pa.string())
+    counts = list(map(len, tables.values()))
+    return pa.table({"table_name": list(tables), "row_count": counts, "error": errors})
 
 
 def _write(tables: Mapping[str, pa.Table], path: Path) -> None:

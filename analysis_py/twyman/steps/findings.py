@@ -1,13 +1,15 @@
 """The step behind `twyman_findings`: from aggregates to the rows of every result table."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from twyman.analysis.aggregates import Aggregates, Read
 from twyman.analysis.curves import QuantileRow
 from twyman.analysis.daily import DailyRow
-from twyman.analysis.evidence import gather
+from twyman.analysis.evidence import Evidence, gather
 from twyman.analysis.overview import OverviewRow
 from twyman.analysis.results import ResultRow
 from twyman.analysis.tenure import TenureRow
@@ -15,46 +17,73 @@ from twyman.checks.battery import run_checks
 from twyman.checks.inputs import input_checks
 from twyman.checks.rows import CheckRow
 from twyman.decisions.rows import DecisionRow, GuardrailRow
+from twyman.history.past import Past, read_pasts
 from twyman.rollout.stages import RolloutRow, overruled, rollout_rows
 from twyman.sizing.from_history import PlanRow, plan_rows
 from twyman.steps.experiments import Conclusions, experiment_rows
 from twyman.steps.planning import read_plan
-from twyman.steps.records import ExperimentRecord, InputRow, RunRow, experiment_records, run_row
+from twyman.steps.records import (
+    ExperimentRecord,
+    InputRow,
+    RunRow,
+    SeenRow,
+    experiment_record,
+    run_row,
+    seen_rows,
+)
 from twyman.steps.stacking import stack
 
 KINDS = (
     *(OverviewRow, ResultRow, CheckRow, GuardrailRow, DecisionRow, DailyRow, TenureRow),
-    *(QuantileRow, RolloutRow, PlanRow, InputRow, RunRow, ExperimentRecord),
+    *(QuantileRow, RolloutRow, PlanRow, InputRow, RunRow, ExperimentRecord, SeenRow),
 )
 
 
 def findings_step(read: Read) -> pa.Table:
     plan, aggregates = read_plan(read("twyman_plan")), Aggregates(read)
-    reuse = aggregates.rows("reuse")
-    reused = {row["experiment_id"] for row in reuse if row["computed_in_run"] is not None}
-    pending = [a for a in plan.analyses if not (a.is_comparison and a.experiment_id in reused)]
+    if plan.sql.constants["is_dry_run"]:
+        return stack(KINDS, [], [])
+    pasts = read_pasts(plan, aggregates)
+    pending = [a for a in plan.analyses if not (a.is_comparison and pasts[a.experiment_id].stands)]
     everything = gather(plan, pending, aggregates)
-    compared = [evidence for evidence in everything if evidence.analysis.is_comparison]
+    compared = [
+        replace(e, is_replanned=pasts[e.analysis.experiment_id].is_replanned(e.analysis))
+        for e in everything
+        if e.analysis.is_comparison
+    ]
     checks = run_checks(compared)
     watched = {e.analysis.experiment_id: e for e in everything if e.analysis.stage == "full"}
 
     reusable: list[Any] = []
     current: list[Any] = []
-    for stored in reuse:
-        name = stored["experiment_id"]
-        if name in reused:
-            concluded = Conclusions.model_validate_json(stored["conclusions"])
-            is_complete = stored["is_final"]
-        else:
-            own = [evidence for evidence in compared if evidence.analysis.experiment_id == name]
-            rows, concluded = experiment_rows(own, checks)
-            reusable += rows
-            is_complete = own[-1].is_complete
+    for name, past in pasts.items():
+        own = [evidence for evidence in compared if evidence.analysis.experiment_id == name]
+        rows, concluded, is_final = _computed(past, own, checks) if own else _stored(past)
         stages = rollout_rows(plan, name, concluded.verdicts, watched.get(name), aggregates)
-        current += [*stages, *(overruled(row, stages) for row in concluded.decisions)]
-        current += experiment_records(plan, stored, concluded.model_dump_json(), is_complete)
+        decisions = [overruled(past.with_losses(row), stages) for row in concluded.decisions]
+        record = experiment_record(past, concluded.model_dump_json(), is_final)
+        reusable += rows
+        current += [*stages, *decisions, *past.checks(), record]
 
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
     current += plan_rows(plan, [e for e in everything if e.analysis.stage == "history"])
-    current += [*input_checks(plan, aggregates), *inputs, run_row(plan, inputs, reuse)]
-    return stack(KINDS, reusable, current)
+    current += [*input_checks(plan, aggregates), *inputs, *seen_rows(aggregates, pasts)]
+    return stack(KINDS, reusable, [*current, run_row(plan, inputs, pasts)])
+
+
+class _Outcome(NamedTuple):
+    new_rows: list[Any]
+    concluded: Conclusions
+    is_final: bool
+
+
+def _stored(past: Past) -> _Outcome:
+    return _Outcome([], Conclusions.model_validate_json(past.conclusions or ""), past.is_final)
+
+
+def _computed(past: Past, stages: list[Evidence], checks: Mapping[int, list[CheckRow]]) -> _Outcome:
+    rows, concluded = experiment_rows(stages, checks)
+    concluded.decisions = [past.with_plan_changes(row) for row in concluded.decisions]
+    if past.is_sealed:
+        rows.append(past.unsealed(_stored(past).concluded.decisions))
+    return _Outcome(rows, concluded, stages[-1].is_complete)

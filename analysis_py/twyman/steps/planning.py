@@ -16,6 +16,7 @@ from twyman.errors import InputError
 from twyman.plan.clock import to_micros
 from twyman.plan.compiler import compile_plan
 from twyman.plan.model import Plan
+from twyman.plan.reuse import accept_loss
 from twyman.project import PACKAGE_DIR
 from twyman.warehouse.base import Warehouse
 
@@ -28,9 +29,11 @@ def plan_step(request_table: pa.Table, warehouse: Warehouse) -> pa.Table:
         definitions, base_dir = _find_definitions(request)
         as_of_us = to_micros(_as_of(request["as_of"]))
         plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, warehouse)
+        accept_loss(plan, _accepted(request["accepted_losses"]), warehouse.dialect)
     except InputError as error:
         return pa.Table.from_pylist([{"error": str(error)}], _SCHEMA)
     plan.sql.constants["is_demo"] = _is_demo(request)
+    plan.sql.constants["is_dry_run"] = request["is_dry_run"]  # as in `dbt build --empty`
     row = {
         "for_models": plan.sql.model_dump_json(),
         "for_analysis": plan.model_dump_json(exclude={"sql"}),
@@ -52,6 +55,10 @@ def _as_of(text: str) -> datetime:
         return TypeAdapter(Instant).validate_python(text)
     except ValueError as error:
         raise InputError(f"as_of: '{text}' is not a time such as 2026-03-16T00:00Z.") from error
+
+
+def _accepted(given: Any) -> list[str]:
+    return [str(name) for name in (given if isinstance(given, list) else [given])]
 
 
 def _is_demo(request: dict[str, Any]) -> bool:

@@ -1,16 +1,17 @@
 """What the history records about a run itself, and about each experiment in it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import twyman
-from twyman.checks.rows import CheckRow
+from twyman.analysis.aggregates import Aggregates
+from twyman.history.past import Past
 from twyman.plan.clock import SECOND, from_micros, to_micros
 from twyman.plan.model import Plan
-from twyman.plan.reuse import HISTORY_FORMAT, commitments
+from twyman.plan.reuse import HISTORY_FORMAT
 
 
 @dataclass
@@ -50,6 +51,7 @@ class ExperimentRecord:
     experiment_id: str
     computed_in_run: int | None  # null for this run
     entry_signature: str  # of its own definition and the sources'
+    metric_signatures: str
     is_final: bool  # its rows show it complete
     is_sealed: bool
     commitments: str | None
@@ -58,9 +60,21 @@ class ExperimentRecord:
     is_demo: bool
 
 
-def run_row(plan: Plan, inputs: list[InputRow], reuse: list[dict[str, Any]]) -> RunRow:
+@dataclass
+class SeenRow:
+    """The rows of one source and day behind a result, against which later runs look for loss."""
+
+    table: ClassVar[str] = "rows_seen"
+
+    experiment_id: str
+    source_name: str
+    day_number: int | None
+    row_count: int
+
+
+def run_row(plan: Plan, inputs: list[InputRow], pasts: Mapping[str, Past]) -> RunRow:
     finished_us = to_micros(datetime.now(UTC))
-    reused = sum(row["computed_in_run"] is not None for row in reuse)
+    reused = sum(past.stands for past in pasts.values())
     return RunRow(
         from_micros(plan.as_of_us),
         from_micros(plan.started_us),
@@ -70,39 +84,32 @@ def run_row(plan: Plan, inputs: list[InputRow], reuse: list[dict[str, Any]]) -> 
         HISTORY_FORMAT,
         sum(row.row_count for row in inputs),
         sum(row.row_count for row in inputs if row.outcome.startswith("used")),
-        len(reuse) - reused,
+        len(pasts) - reused,
         reused,
         plan.definitions.model_dump_json(exclude_none=True),
         plan.sql.constants["is_demo"],
     )
 
 
-def experiment_records(
-    plan: Plan, reuse: Mapping[str, Any], conclusions: str, is_complete: bool
-) -> Iterator[ExperimentRecord | CheckRow]:
-    name = reuse["experiment_id"]
-    analysis = [a for a in plan.analyses if a.experiment_id == name and a.is_comparison][-1]
-    committed = (
-        commitments(analysis) if analysis.is_timed and analysis.starts_us < plan.as_of_us else None
-    )
-    yield ExperimentRecord(
-        name,
-        reuse["computed_in_run"],
-        reuse["entry_signature"],
-        is_complete and analysis.complete_us <= plan.as_of_us,
-        reuse["is_sealed"],
-        committed,
+def experiment_record(past: Past, conclusions: str, is_final: bool) -> ExperimentRecord:
+    stored_signatures = past.metric_signatures if past.stands else None
+    return ExperimentRecord(
+        past.experiment_id,
+        past.computed_in_run,
+        past.stored_entry_signature if past.stands else past.entry_signature,
+        stored_signatures or json.dumps(past.current_signatures),
+        is_final,
+        past.is_sealed and is_final,
+        past.shown_commitments,
         conclusions,
-        from_micros(plan.as_of_us),
-        plan.sql.constants["is_demo"],
+        from_micros(past.plan.as_of_us),
+        past.plan.sql.constants["is_demo"],
     )
-    first = json.loads(reuse["first_commitments"] or "{}")
-    now = json.loads(commitments(analysis))
-    if changes := [
-        f"{key} from {first[key]} to {now[key]}" for key in first if first[key] != now[key]
-    ]:
-        message = (
-            f"Its plan changed after it started: {'; '.join(changes)}. A plan chosen with the data "
-            "in sight inflates false positives, so go back to the first plan or run it again."
-        )
-        yield CheckRow(name, "plan_changed", "note", message)
+
+
+def seen_rows(aggregates: Aggregates, pasts: Mapping[str, Past]) -> list[SeenRow]:
+    return [
+        SeenRow(row["experiment_id"], row["source_name"], row["day_number"], row["rows_to_expect"])
+        for row in aggregates.rows("rows_seen")
+        if row["rows_to_expect"] and not pasts[row["experiment_id"]].stands
+    ]

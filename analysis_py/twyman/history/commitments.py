@@ -1,0 +1,47 @@
+"""What a team must not change once it has seen data, and whether it has."""
+
+import json
+from collections.abc import Mapping
+
+from twyman.definitions.document import Definitions
+from twyman.definitions.metric import Metric
+from twyman.plan.model import Analysis
+from twyman.plan.reuse import with_parts
+from twyman.plan.signatures import digest
+
+_PRIMARY, _DEFINITION, _SPLIT = "primary metric", "definition", "split"
+_WORDING = {"description", "label", "unit"}
+
+
+def signature_of(metric: Metric) -> str:
+    given = metric.model_dump(mode="json", exclude_defaults=True, exclude=_WORDING)
+    return digest(json.dumps(given, sort_keys=True))[:12]
+
+
+def commitments(definitions: Definitions, analysis: Analysis) -> dict[str, str | None]:
+    experiment, weights = analysis.experiment, analysis.weights or [0.0] * len(analysis.variants)
+    shares = sorted(zip(analysis.variants, weights, strict=True))
+    primary = with_parts(definitions, filter(None, [experiment.primary]))
+    return {
+        _PRIMARY: experiment.primary,
+        _DEFINITION: digest(*map(signature_of, primary.values()))[:12],
+        _SPLIT: ", ".join(f"{variant} {100 * weight:.4g}%" for variant, weight in shares),
+        "length": f"{experiment.days:g} days" if experiment.days else "open-ended",
+    }
+
+
+def changes(first: Mapping[str, str | None], now: Mapping[str, str | None]) -> dict[str, str]:
+    """Each broken commitment, in words."""
+    found = {
+        key: f"{key} from {first[key] or 'none'} to {now[key] or 'none'}"
+        for key in first
+        if key in now and first[key] != now[key]
+    }
+    if found.pop(_DEFINITION, None) and _PRIMARY not in found:
+        found[_DEFINITION] = f"the definition of {now[_PRIMARY]}"
+    return found
+
+
+def rules_out_one_look(changed: Mapping[str, str]) -> bool:
+    """A new split chooses neither when to stop nor what to test."""
+    return bool(changed.keys() - {_SPLIT})

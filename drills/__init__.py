@@ -1,0 +1,1 @@
+"""What both the tests and the benchmarks need to disturb real runs and judge what is left."""
