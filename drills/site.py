@@ -59,10 +59,12 @@ class Site:
         variables = {}
         if program == "twyman":
             paths = {"--config": self.config, "--out": self.out, "--as-of": AS_OF}
+            paths["--accept-data-loss"] = "all"  # every other version lacks a day
         else:
             paths = dict.fromkeys(["--project-dir", "--profiles-dir"], PROJECT_DIR)
             paths |= {"--target-path": self.out / "target", "--log-path": self.log.parent}
             variables = {"OUT": self.out, "CONFIG": self.config, "AS_OF": AS_OF}
+            variables["ACCEPT_DATA_LOSS"] = "all"
         self.log.unlink(missing_ok=True)
         return subprocess.Popen(
             [Path(sys.executable).with_name(program), verb, *flags]

@@ -35,9 +35,10 @@
     {% endif %}
 {% endmacro %}
 
-{# Release 0.1 quoted a bad row as `file, cells`. Its runs are those without an `entry_signature`. #}
+{# Release 0.1 quoted a bad row as `file, cells`. Its runs are those without an `entry_signature`.
+   Plain Spark tables cannot be updated. #}
 {% macro scrub_examples() %}
-    {% if target.type != 'spark' or config.get('file_format') in ('delta', 'iceberg', 'hudi') %}
+    {% if target.type != 'spark' %}
         update {{ this }}
         set
             example = null,

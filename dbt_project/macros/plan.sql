@@ -23,7 +23,9 @@
     {%- set relations = {} -%}
     {%- if definitions is mapping and definitions.sources is mapping -%}
         {%- for name, source in definitions.sources | items if source is mapping and source.model -%}
-            {%- do relations.update({name: ref(source.model) | string}) -%}
+            {#- dbt warns when a package reaches the root project's model without naming that project. -#}
+            {%- set package, _, model_name = (source.model | string).rpartition('.') -%}
+            {%- do relations.update({name: ref(package or project_name, model_name) | string}) -%}
         {%- endfor -%}
     {%- endif -%}
     '{{ toyaml({

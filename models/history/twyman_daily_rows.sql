@@ -2,13 +2,13 @@
 {%- set day_us = plan.constants.day_us -%}
 {%- set has_times = 'assigned_at' in (plan.assignments.columns or {}) %}
 
--- A session's events count on the day that it began, which saves reading the events again.
+-- Not from sessions: a new session gap would move events across midnight, which looks like loss.
 select
     'events' as source_name,
     {{ twyman.text('null') }} as experiment_id,
-    {{ twyman.whole(twyman.to_micros('started_at'), day_us) }} as day_number,
-    cast(sum(events) as bigint) as row_count
-from {{ ref('twyman_sessions') }}
+    {{ twyman.whole('occurred_us', day_us) }} as day_number,
+    count(*) as row_count
+from {{ ref('twyman_events') }}
 group by 3
 
 union all

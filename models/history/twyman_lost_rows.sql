@@ -45,7 +45,7 @@ compared as (
     select
         uncounted.experiment_id,
         uncounted.source_name,
-        false,
+        true,
         null,
         min(uncounted.rows_before),
         coalesce(sum(daily.row_count), 0)

@@ -46,7 +46,7 @@ counts as (
         -- Rows that an earlier `as_of` hides are not lost.
         and (
             stored.computed_us <= {{ as_of_us }}
-            or coalesce(stored_counts.day_number, 0) + 1 < {{ twyman.whole(as_of_us, plan.constants.day_us) }}
+            or coalesce(stored_counts.day_number, 0) < {{ twyman.whole(as_of_us, plan.constants.day_us) }}
         )
 ),
 

@@ -39,7 +39,7 @@ vars:
   twyman:
     sources:
       events: {{model: tracked}}
-      assignments: {{model: assigned}}
+      assignments: {{model: shop.assigned}}
 {experiments}
 """
 PROFILE = "shop: {target: dev, outputs: {dev: {type: duckdb, path: shop.duckdb, schema: marts}}}"
@@ -110,7 +110,7 @@ def team(standalone, tmp_path_factory):
         (folder / name).write_text(text)
     team = Team(folder)
     team.dbt("deps")
-    team.dbt("docs", "generate")  # compiles every model, with no plan to read yet
+    team.dbt("docs", "generate", "--warn-error")  # compiles every model, with no plan to read yet
     team.dbt("build", "--empty", "--warn-error")  # as their CI would, on a new warehouse
     team.dbt("build", "--full-refresh")
     return team
@@ -187,9 +187,11 @@ def test_twyman_run_refreshes_nothing_of_the_teams(team, standalone, tmp_path):
     arguments = ["--project-dir", team.folder, "--out", "out", "--full-refresh"]
     done = command("twyman", "run", *arguments, cwd=tmp_path)
 
+    owners = team.query("from marts.sessions")
+    team.query("update marts.sessions set owner = 'ours'")
     assert done.returncode == 0, done.stderr
     assert differences(published(standalone.out), published(tmp_path / "out")) == []
-    assert team.query("from marts.sessions") == [("untouched",)]
+    assert owners == [("untouched",)]
     assert team.query("select distinct country from marts.assigned") == [("untouched",)]
 
 

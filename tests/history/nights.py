@@ -52,7 +52,7 @@ def _passers_by(night):
     )
 
 
-def _shop(night):
+def shop(night):
     """Its users also bought before the start. Only the last 30 days are kept."""
     roster, since = _roster("shop"), NIGHTS[night] - KEPT_DAYS * DAY
     during = _spending(roster, 4)
@@ -88,7 +88,7 @@ def _fated(name, night):
 
 
 def sources(night):
-    roster, events = _shop(night)
+    roster, events = shop(night)
     fated = {name: _fated(name, night) for name in FATES}
     assignments = pd.concat([roster, *(own for own, _ in fated.values())])
     facts = {f"{name}_rows": rows for name, (_, rows) in fated.items()}

@@ -20,6 +20,7 @@ from tests.history.nights import (
     SEALED,
     USERS,
 )
+from twyman.stats.sequential import sequential_p_value
 
 
 @pytest.fixture(scope="module")
@@ -196,3 +197,12 @@ def test_the_history_survives_its_warehouse(project):
 
     assert list(project.nights[DELETED]["experiment_runs"].as_of) == NIGHTS
     assert list(past.sort_values("run_id").decision) == ["ship"] * EDITED + ["do_not_ship"] * 4
+
+
+def test_a_sequence_keeps_the_tuning_of_the_first_plan(project):
+    shortened = story(project, "stopped_early")[1]
+    on_plan = story(project, "redefined")[1]
+    p_values = [night.results.sequential_p_value.item() for night in (shortened, on_plan)]
+
+    assert p_values[0] == pytest.approx(sequential_p_value(2.2, 14 / 21, 0.05), rel=0.01)
+    assert p_values[1] == pytest.approx(sequential_p_value(2.2, 1, 0.05), rel=0.01)

@@ -30,6 +30,11 @@ def commitments(definitions: Definitions, analysis: Analysis) -> dict[str, str |
     }
 
 
+def committed_days(committed: Mapping[str, str]) -> float | None:
+    number, _, unit = committed["length"].partition(" ")
+    return float(number) if unit == "days" else None
+
+
 def changes(first: Mapping[str, str | None], now: Mapping[str, str | None]) -> dict[str, str]:
     """Each broken commitment, in words."""
     found = {

@@ -8,10 +8,17 @@ from functools import cached_property
 from typing import Any
 
 from twyman.analysis.aggregates import Aggregates
+from twyman.analysis.evidence import Evidence
 from twyman.checks.rows import CheckRow, Status
 from twyman.checks.wording import listed, quotation
 from twyman.decisions.rows import DecisionRow
-from twyman.history.commitments import changes, commitments, rules_out_one_look, signature_of
+from twyman.history.commitments import (
+    changes,
+    commitments,
+    committed_days,
+    rules_out_one_look,
+    signature_of,
+)
 from twyman.history.losses import Loss, what_went
 from twyman.plan.clock import from_micros
 from twyman.plan.model import Analysis, Plan
@@ -65,9 +72,13 @@ class Past:
         first, now = self.first_commitments or "{}", self.shown_commitments or "{}"
         return changes(json.loads(first), json.loads(now))
 
-    def is_replanned(self, analysis: Analysis) -> bool:
-        """Whether this stage's length or test was chosen with its data in sight."""
-        return analysis.key == self.stages[-1].key and rules_out_one_look(self.plan_changes)
+    def with_first_plan(self, evidence: Evidence) -> Evidence:
+        """Tells the evidence if its length or test was chosen with the data in sight."""
+        is_last = evidence.analysis.key == self.stages[-1].key
+        if not (is_last and rules_out_one_look(self.plan_changes)):
+            return evidence
+        days = committed_days(json.loads(self.first_commitments or "{}"))
+        return replace(evidence, is_replanned=True, first_planned_days=days)
 
     def checks(self) -> list[CheckRow]:
         """Findings that hold for this run alone."""

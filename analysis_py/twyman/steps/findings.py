@@ -1,7 +1,6 @@
 """The step behind `twyman_findings`: from aggregates to the rows of every result table."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -47,7 +46,7 @@ def findings_step(read: Read) -> pa.Table:
     pending = [a for a in plan.analyses if not (a.is_comparison and pasts[a.experiment_id].stands)]
     everything = gather(plan, pending, aggregates)
     compared = [
-        replace(e, is_replanned=pasts[e.analysis.experiment_id].is_replanned(e.analysis))
+        pasts[e.analysis.experiment_id].with_first_plan(e)
         for e in everything
         if e.analysis.is_comparison
     ]
