@@ -216,12 +216,16 @@ class Reference:
         earlier = rows[rows.assigned_at < experiment.starts_at]
         during = rows[rows.assigned_at.between(experiment.starts_at, experiment.ends_at, "left")]
 
-        draws = [md5(f"{row.user_id}:{row.variant}".encode()).digest() for row in during.itertuples()]
+        draws = [
+            md5(f"{row.user_id}:{row.variant}".encode()).digest() for row in during.itertuples()
+        ]
         during = during.assign(draw=draws).sort_values(["assigned_at", "draw"], kind="stable")
         exposures = during.drop_duplicates("user_id", keep="first")
         if during.empty:
             exposures = earlier.drop_duplicates("user_id", keep="last")
-        exposures = exposures.assign(exposed_at=exposures.assigned_at.clip(lower=experiment.starts_at))
+        exposures = exposures.assign(
+            exposed_at=exposures.assigned_at.clip(lower=experiment.starts_at)
+        )
         exposures = exposures[exposures.exposed_at < self.as_of].set_index("user_id").sort_index()
         if experiment.trigger is None:
             return exposures

@@ -62,7 +62,7 @@ def mean_effect(
     >>> round(mean_effect([1, 2, 3, 2, 4, 6], [0, 0, 0, 1, 1, 1]).p_value, 6)
     0.220881
     """
-    z, is_treated = critical_z(alpha), _treatment(treated)
+    z, is_treated = _critical(alpha), _treatment(treated)
     outcomes = [_vector(y, "y", len(is_treated))]
     if denominator is not None:
         outcomes.append(_vector(denominator, "denominator", len(is_treated)))
@@ -120,7 +120,7 @@ def quantile_effect(
 
     `estimator="published"` is Udemy's estimator, a yardstick for one value per user.
     """
-    z, is_treated = critical_z(alpha), _treatment(treated)
+    z, is_treated = _critical(alpha), _treatment(treated)
     levels = _vector(np.atleast_1d(p), "p").tolist()
     if not all(0 < level < 1 for level in levels):
         raise ValueError(f"p must lie between 0 and 1, such as 0.75 for p75, not {p}")
@@ -171,6 +171,12 @@ def _result(adjusted: Callable[[], Effect], plain: Callable[[], Effect], z: floa
         lift_high=lifts.high if lifts else None,
         variance_reduction=variance_reduction(effect, unadjusted),
     )
+
+
+def _critical(alpha: float) -> float:
+    if 0.5 <= alpha < 1:
+        raise ValueError(f"alpha is the false-positive rate, such as 0.05, not {alpha}")
+    return critical_z(alpha)
 
 
 def _numbers(values: ArrayLike, name: str) -> np.ndarray:

@@ -1,6 +1,6 @@
 {# Whether an event has the name that a setting such as `click_event` gives. Null without a name. #}
 {% macro is_named(kind, plan) -%}
-    event_name = {{ plan.constants[kind ~ '_event'] }}
+    {{ plan.constants.is_purchase if kind == 'purchase' else 'event_name = ' ~ plan.constants[kind ~ '_event'] }}
 {%- endmacro %}
 
 {# An id as an integer, which is null where the id is. It is only compared within one user. #}

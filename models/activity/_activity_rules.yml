@@ -12,7 +12,7 @@ unit_tests:
             successful_click_us: 30000000
             page_view_event: "'page_view'"
             click_event: "'click'"
-            purchase_event: "'purchase'"
+            is_purchase: "event_name = 'purchase'"
             query_event: "'search'"
     given:
       - input: ref('twyman_events')

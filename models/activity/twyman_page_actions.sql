@@ -18,7 +18,7 @@
             case when {{ twyman.is_named('purchase', plan) }} then value end as revenue
         from {{ events }}
         where
-            event_name in ({{ plan.constants.click_event }}, {{ plan.constants.purchase_event }})
+            ({{ twyman.is_named('click', plan) }} or {{ twyman.is_named('purchase', plan) }})
             and {{ is_new }}
     )
 {%- endset %}

@@ -9,6 +9,7 @@ def model(dbt, session):
         "experiment_decisions": dbt.ref("experiment_decisions"),
         "experiment_guardrails": dbt.ref("experiment_guardrails"),
         "experiment_inputs": dbt.ref("experiment_inputs"),
+        "experiment_metrics": dbt.ref("experiment_metrics"),
         "experiment_overview": dbt.ref("experiment_overview"),
         "experiment_plans": dbt.ref("experiment_plans"),
         "experiment_quantiles": dbt.ref("experiment_quantiles"),

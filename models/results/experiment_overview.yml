@@ -43,3 +43,12 @@ models:
       - name: is_sealed
         data_type: boolean
         description: Its results have settled, and runs no longer recompute them.
+      - name: owner
+        data_type: string
+        description: From the definitions.
+      - name: tags
+        data_type: string
+        description: From the definitions, joined by a comma and a space.
+      - name: alpha
+        data_type: *double
+        description: The false-positive rate of its tests and intervals.

@@ -21,7 +21,7 @@ models:
         description: The planned end, exclusive.
       - name: status
         data_type: string
-        description: upcoming, running, finished or skipped.
+        description: upcoming, running, finished, skipped or not_run.
       - name: decision
         data_type: string
         description: advance, hold or roll_back.

@@ -190,7 +190,9 @@ def run_shop(folder, sources, as_of, **more_experiments):
     reference = ref.Reference(sources["events"], sources["assignments"], facts=facts, as_of=as_of)
     project.run(as_of=as_of)
     # How long a lull is ordinary is the product's to say, within reason.
-    reach_us = read_plan(pa.Table.from_pandas(project.rows("twyman_plan"))).horizons.reach_us(["events"])
+    reach_us = read_plan(pa.Table.from_pandas(project.rows("twyman_plan"))).horizons.reach_us(
+        ["events"]
+    )
     reference.horizon = pd.Timestamp(reach_us, unit="us")
     silence = reference.horizon - reference.events.occurred_at.max()
     assert pd.Timedelta(0) < silence < pd.Timedelta(hours=6)

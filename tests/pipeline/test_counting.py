@@ -176,7 +176,11 @@ def rows_with(project, source, outcome):
 
 
 def test_a_user_in_two_variants_counts_in_the_first_and_is_reported(project):
-    assert by_user(project, "two_variants", "variant").to_dict() == {"t1": "A", "t2": "A", "t3": "B"}
+    assert by_user(project, "two_variants", "variant").to_dict() == {
+        "t1": "A",
+        "t2": "A",
+        "t3": "B",
+    }
     keys = {"experiment_id": "two_variants", "check_name": "multiple_variants"}
     (check,) = project.rows("experiment_checks", **keys).itertuples()
     assert check.status in ("note", "alert") and "1 " in check.message

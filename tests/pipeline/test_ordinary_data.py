@@ -41,7 +41,9 @@ def at(days=0, seconds=0):
 class Data:
     def __init__(self):
         self.rng = np.random.default_rng(4)
-        self.sources = {name: [] for name in ("assignments", "events", "daily", "payments", "letters")}
+        self.sources = {
+            name: [] for name in ("assignments", "events", "daily", "payments", "letters")
+        }
         self.experiments, self.truth = {}, SimpleNamespace()
 
     def enrol(self, name, count, *metrics, **plan):
@@ -61,20 +63,29 @@ class Data:
         return users[self.rng.random(len(users)) < chance]
 
     def restart(self):
-        users = self.enrol("restart", 4000, "page_views_per_user", guardrails={"errored": {"absolute": 0.02}})
+        users = self.enrol(
+            "restart", 4000, "page_views_per_user", guardrails={"errored": {"absolute": 0.02}}
+        )
         aborted = pd.DataFrame({"user_id": [f"restart-{n}" for n in range(3000, 12_000)]})
         aborted = aborted.assign(variant=self.rng.choice(["control", "treatment"], len(aborted)))
-        self.sources["assignments"].append(aborted.assign(experiment_id="restart", assigned_at=at(-9)))
+        self.sources["assignments"].append(
+            aborted.assign(experiment_id="restart", assigned_at=at(-9))
+        )
         self.log(users, "page_view", 1)
         self.log(failed := self.some(users, 0.02 + 0.03 * users.is_treated), "error", 2)
         self.truth.errored = users.user_id.isin(failed.user_id).groupby(users.variant).mean()
 
-        for name, plan, late in (("roster", {}, 0), ("changes", {"assignments_logged": "on_change"}, 5)):
+        for name, plan, late in (
+            ("roster", {}, 0),
+            ("changes", {"assignments_logged": "on_change"}, 5),
+        ):
             self.enrol(name, 50, "page_views_per_user", **plan)
             self.sources["assignments"][-1].loc[late:, "assigned_at"] = at(-1)
 
     def landing(self):
-        users = self.enrol("landing", 3000, "click_through_rate", "view_then_click", "sessions_per_user")
+        users = self.enrol(
+            "landing", 3000, "click_through_rate", "view_then_click", "sessions_per_user"
+        )
         self.log(users, "page_view", -0.3)
         self.log(clicked := self.some(users, 0.2 + 0.1 * users.is_treated), "click", 20)
         self.log(self.some(users, 0.5), "page_view", -5.001)
@@ -89,10 +100,14 @@ class Data:
         self.truth.viewed_again = users.user_id.isin(again.user_id).groupby(users.variant).mean()
 
     def resent(self):
-        users = self.enrol("resent", 20, "click_through_rate", "views_by_name", "session_success_rate")
+        users = self.enrol(
+            "resent", 20, "click_through_rate", "views_by_name", "session_success_rate"
+        )
         self.log(users, "page_view", 1, page_view_id=users.user_id)
         self.log(users, "click", 2, page_view_id=users.user_id)
-        self.log(users[users.is_treated], "page_view", 3, page_view_id=users.user_id[users.is_treated])
+        self.log(
+            users[users.is_treated], "page_view", 3, page_view_id=users.user_id[users.is_treated]
+        )
 
     def urls(self):
         users = self.enrol("urls", 20, "session_success_rate")
@@ -105,7 +120,9 @@ class Data:
         days = pd.DataFrame({"occurred_at": pd.date_range(at(-3), at(24))})
         rows = self.some(users.merge(days, how="cross"), 0.3)
         rows = rows.assign(spend=self.rng.gamma(4, 2, len(rows)))
-        self.sources["daily"].append(rows[["user_id", "spend"]].assign(occurred_at=rows.occurred_at.dt.date))
+        self.sources["daily"].append(
+            rows[["user_id", "spend"]].assign(occurred_at=rows.occurred_at.dt.date)
+        )
         is_outcome = rows.occurred_at.between(rows.assigned_at.dt.floor("D"), at(14), "left")
         self.truth.spend = rows[is_outcome].groupby("user_id").spend.sum()
         self.truth.earlier = rows[rows.occurred_at < rows.assigned_at.dt.floor("D")]
@@ -121,29 +138,42 @@ class Data:
         users = self.enrol("cut_short", 3000, "paid")
         paying = self.some(users, 0.2)
         self.log(paying, "paid", np.where(paying.is_treated, 7, 14) * 86_400, "payments")
-        others = pd.DataFrame({"user_id": "other", "assigned_at": at(self.rng.uniform(-3, 30, 4000))})
+        others = pd.DataFrame(
+            {"user_id": "other", "assigned_at": at(self.rng.uniform(-3, 30, 4000))}
+        )
         self.log(others, "paid", 0, "payments")
         rows = pd.concat(self.sources["payments"])
-        self.sources["payments"] = [rows[rows.occurred_at < at(17)], rows[:1].assign(occurred_at=at(24))]
+        self.sources["payments"] = [
+            rows[rows.occurred_at < at(17)],
+            rows[:1].assign(occurred_at=at(24)),
+        ]
         self.truth.paid = rows[rows.user_id != "other"]
-        self.sources["assignments"].append(self.sources["assignments"][-1].assign(experiment_id="beside"))
-        self.experiments["beside"] = experiment(primary="page_views_per_user", metrics=["paid_again"])
+        self.sources["assignments"].append(
+            self.sources["assignments"][-1].assign(experiment_id="beside")
+        )
+        self.experiments["beside"] = experiment(
+            primary="page_views_per_user", metrics=["paid_again"]
+        )
         self.log(users, "page_view", 1)
 
     def sparse(self):
         users = self.enrol("sparse", 300, "wrote_in")
         self.log(self.some(users[users.assigned_at < at(7)], 0.2), "letter", 3600, "letters")
-        others = pd.DataFrame({"user_id": "other", "assigned_at": at(self.rng.uniform(-3, 25, 9000))})
+        others = pd.DataFrame(
+            {"user_id": "other", "assigned_at": at(self.rng.uniform(-3, 25, 9000))}
+        )
         self.log(others, "scroll")
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     data = Data()
-    for case in "restart landing ties resent urls dates refund cut_short sparse".split():
+    for case in ["restart", "landing", "ties", "resent", "urls", "dates", "refund", "cut_short", "sparse"]:
         getattr(data, case)()
     project = Project(tmp_path_factory.mktemp("ordinary"))
-    project.write(**{name: pd.concat(rows, ignore_index=True) for name, rows in data.sources.items()})
+    project.write(
+        **{name: pd.concat(rows, ignore_index=True) for name, rows in data.sources.items()}
+    )
     project.define(metrics=METRICS, experiments=data.experiments)
     return project.run(as_of=str(at(25))), data.truth
 
@@ -200,7 +230,9 @@ def test_a_dated_row_is_an_outcome_from_the_day_of_exposure_and_history_only_bef
     project, truth = run
     users = project.rows("user_metrics", experiment_id="dates").set_index("user_id")
     assert list(users.spend) == pytest.approx(list(truth.spend.reindex(users.index, fill_value=0)))
-    rows = truth.earlier[truth.earlier.occurred_at >= truth.earlier.assigned_at.dt.floor("D") - 14 * (at(1) - START)]
+    rows = truth.earlier[
+        truth.earlier.occurred_at >= truth.earlier.assigned_at.dt.floor("D") - 14 * (at(1) - START)
+    ]
     earlier = rows.groupby("user_id").spend.sum().reindex(users.index, fill_value=0)
     assert list(users.spend__before) == pytest.approx(list(earlier))
     assert alerts(project, "dates").empty
@@ -210,8 +242,12 @@ def test_a_cap_reaches_a_lone_refund(run):
     project, truth = run
     net, variants = truth.refund.net, truth.refund.variant
     ceiling = np.quantile(net[net > 0], 0.99, method="inverted_cdf")
-    assert list(net.clip(-ceiling, ceiling).groupby(variants).mean()) == values(project.result("refund", "net"))
-    assert list(net.clip(-5).groupby(variants).mean()) == values(project.result("refund", "net_within"))
+    assert list(net.clip(-ceiling, ceiling).groupby(variants).mean()) == values(
+        project.result("refund", "net")
+    )
+    assert list(net.clip(-5).groupby(variants).mean()) == values(
+        project.result("refund", "net_within")
+    )
 
 
 def test_windows_stay_open_where_the_export_ends(run):
@@ -224,7 +260,9 @@ def test_windows_stay_open_where_the_export_ends(run):
 
 def test_a_cut_source_spoils_only_the_secondary_metric_that_reads_it(run):
     project, truth = run
-    assert alerts(project, "beside").query("check_name == 'stale_data'").metric.item() == "paid_again"
+    assert (
+        alerts(project, "beside").query("check_name == 'stale_data'").metric.item() == "paid_again"
+    )
     assert project.result("beside", "page_views_per_user").is_trusted
     row = project.result("beside", "paid_again")
     old_enough = [(truth.paid.occurred_at < at(days)).sum() for days in (12, 12.2)]
@@ -249,19 +287,26 @@ def local(tmp_path_factory):
     users["variant"] = rng.choice(["control", "treatment"], count)
     events = users.rename(columns={"assigned_at": "occurred_at"}).drop(columns="variant")
     events["event_name"] = rng.choice(["page_view", "click"], count)
-    earlier = users.assign(experiment_id="late", assigned_at=users.assigned_at - pd.Timedelta(days=9))
+    earlier = users.assign(
+        experiment_id="late", assigned_at=users.assigned_at - pd.Timedelta(days=9)
+    )
 
     # One in twenty is drawn twice, as on two devices, and these users do more.
     splits, is_drawn_twice = [], np.arange(count) < count / 20
     extra = events[is_drawn_twice].assign(event_name="purchase")
     for number in range(30):
         rows = pd.concat([users, users[is_drawn_twice]]).assign(experiment_id=f"twice_{number}")
-        splits.append(rows.assign(variant=rng.choice(["control", "treatment"], len(rows), p=[0.05, 0.95])))
+        splits.append(
+            rows.assign(variant=rng.choice(["control", "treatment"], len(rows), p=[0.05, 0.95]))
+        )
     project = Project(tmp_path_factory.mktemp("local")).write(
         events=pd.concat([events, extra]),
         assignments=pd.concat([users.assign(experiment_id="local"), earlier, *splits]),
     )
-    zone, plan = {"timezone": "America/Los_Angeles"}, experiment(primary="clicks_per_user", metrics=[])
+    zone, plan = (
+        {"timezone": "America/Los_Angeles"},
+        experiment(primary="clicks_per_user", metrics=[]),
+    )
     uneven = plan | {"primary": "bought", "variants": {"control": 5, "treatment": 95}}
     project.define(
         {"events": zone, "assignments": zone},
@@ -279,7 +324,10 @@ def test_days_are_the_projects_own(local):
     daily = project.rows("experiment_daily", experiment_id="local").sort_values("day")
     assert list(daily.day) == list(pd.date_range(at(0), at(13)))
     control = inside[inside.variant == "control"]
-    so_far = [(control.event_name[control.assigned_at < at(day + 1)] == "click").mean() for day in range(14)]
+    so_far = [
+        (control.event_name[control.assigned_at < at(day + 1)] == "click").mean()
+        for day in range(14)
+    ]
     assert list(daily.control_value) == pytest.approx(so_far)
 
 

@@ -1,6 +1,6 @@
 """Taking users a slice or a block at a time, as large data need, changes no result."""
 
-from testbed.comparing import differences, read_tables
+from drills.tables import differences, read_tables
 from tests.harness import Project, experiment
 from twyman.running.invocation import start_dbt
 from twyman.running.options import RunOptions

@@ -45,7 +45,7 @@ def test_the_slow_version_is_rolled_back_at_the_canary(project):
     current = project.rows("experiment_rollouts", experiment_id="bigger_model", is_current=True)
 
     assert (current.stage.item(), current.decision.item()) == ("canary", "roll_back")
-    assert "latency_p95 has too few users for its quantile" in current.evidence.item()
+    assert current.evidence.item().startswith("latency_p95 went from")
     assert decisions(project, "bigger_model")["full"] == "hold"
     assert (
         project.rows("experiment_decisions", experiment_id="bigger_model").decision.item()

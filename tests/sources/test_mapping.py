@@ -61,7 +61,7 @@ def test_a_bad_value_under_an_expression_or_filter_is_flagged(stage):
         {"columns": COLUMNS, "where": "price > 50"},
     ):
         result = stage(content, "facts", **definition)
-        assert result["_problem_detail"][-2:] == [None, 'facts.csv, column price: "oops"']
+        assert result["_problem_detail"][-2:] == [None, "facts.csv, column price"]
     assert result["user_id"] == ["8", "9"]
 
 

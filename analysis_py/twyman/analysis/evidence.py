@@ -23,6 +23,8 @@ class Evidence:
     analysis: Analysis
     aggregates: Aggregates
     cohorts: list[Cohort]
+    is_replanned: bool = False  # its length or its test was changed with the data in sight
+    first_planned_days: float | None = None  # a sequence is tuned before any data are seen
 
     @property
     def settings(self) -> Settings:
@@ -41,6 +43,11 @@ class Evidence:
         return self.analysis.is_complete(self.plan.as_of_us)
 
     @property
+    def is_sequential(self) -> bool:
+        """Whether only the confidence sequence is valid, and not a single look."""
+        return self.is_replanned or not self.is_complete
+
+    @property
     def elapsed_days(self) -> float:
         return self.analysis.elapsed_days(self.plan.as_of_us)
 
@@ -48,6 +55,7 @@ class Evidence:
     def progress(self) -> float:
         """The confidence sequences' clock, over its planned final value."""
         planned_users, days = self.analysis.experiment.planned_users, self.analysis.planned_days
+        days = self.first_planned_days or days
         progress = self.elapsed_days / days
         if planned_users and self.analysis.is_timed:
             user_days = sum(self.everyone.totals(self.analysis.days_observed(self.plan.as_of_us)))
@@ -93,7 +101,7 @@ class Evidence:
 
     def valid_p_value(self, effect: Effect) -> float:
         """The p-value that may be acted on today: sequential until the experiment is complete."""
-        return effect.p_value if self.is_complete else self.sequential_p_value(effect)
+        return self.sequential_p_value(effect) if self.is_sequential else effect.p_value
 
 
 def gather(

@@ -24,6 +24,9 @@ class OverviewRow:
     users: int
     is_trusted: bool
     is_sequential: bool
+    owner: str | None
+    tags: str | None
+    alpha: float
 
 
 def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
@@ -41,4 +44,7 @@ def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
         sum(evidence.everyone.users()),
         is_trusted,
         evidence.is_sequential,
+        analysis.experiment.owner,
+        ", ".join(analysis.experiment.tags) or None,
+        evidence.settings.alpha,
     )

@@ -41,6 +41,7 @@ _RESULT_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
     "interaction": interaction,
 }
 _NOTE_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
+    "assigned_earlier": enrolment.assigned_earlier,
     "outliers": outliers,
     "funnel": notes.funnel,
     "too_good_to_be_true": notes.too_good_to_be_true,

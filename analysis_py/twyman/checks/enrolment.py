@@ -122,3 +122,17 @@ def read_overlap(evidence: Evidence, judged: Sequence[tuple[OverlapRow, Outcome]
         "and run the experiment again.",
     }
     return [(EXPERIMENT, Reading(outcome.status, messages[outcome.status], row.share, row.p_value))]
+
+
+def assigned_earlier(evidence: Evidence) -> Readings:
+    """An earlier stage's users are expected, and so are no finding."""
+    analysis, left_out = evidence.analysis, evidence.assigned_users("users_assigned_earlier")
+    stages = analysis.experiment.stages
+    if not left_out or (stages and stages.canary):
+        return [(EXPERIMENT, Reading("pass", "No user is left out for being assigned early."))]
+    message = (
+        f"{counted(left_out, 'user')} had an assignment only before the start, and so no part in "
+        f"the results; {evidence.assigned_users():,} take part. If you log only changes of "
+        "variant, set `assignments_logged: on_change`."
+    )
+    return [(EXPERIMENT, Reading("note", message, left_out))]

@@ -64,7 +64,9 @@ def input_checks(plan: Plan, aggregates: Aggregates) -> list[CheckRow]:
     checks = []
     for name in plan.definitions.experiments:
         checks += [
-            CheckRow(name, "input_contract", outcome.status, _explain(row), statistic=row.row_count)
+            CheckRow(
+                name, "input_contract", outcome.status, _explain(plan, row), statistic=row.row_count
+            )
             for row, outcome in judged
             if outcome.failures and row.experiment_id in (None, name)
         ] or [CheckRow(name, "input_contract", "pass", "Every row of every source was used once.")]
@@ -113,13 +115,19 @@ def _repeat_rows(plan: Plan, aggregates: Aggregates) -> list[ContractRow]:
     ]
 
 
-def _explain(row: ContractRow) -> str:
+def _explain(plan: Plan, row: ContractRow) -> str:
     if row.outcome == "empty":
         return f"The source {row.source_name} has no rows. Check its path, `where` and export."
     if row.outcome == "repeated":
+        is_timed = any(analysis.is_timed for analysis in plan.analyses)
+        values = (
+            "and values of their first row"
+            if is_timed
+            else "of their first row and the values of all"
+        )
         return (
             f"{counted(row.row_count, 'user')} ({percent(row.share)}) had several assignment rows. "
-            "Each counts once, with the attributes and values of their first row."
+            f"Each counts once, with the attributes {values}."
         )
     finding = _FINDINGS.get(row.outcome, f"had the outcome {row.outcome}")
     example = f" For example: {row.example}." if row.example else ""

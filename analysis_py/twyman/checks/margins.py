@@ -72,7 +72,7 @@ def measure_harm(
 
 def valid_z(evidence: Evidence, level: float) -> float:
     """The score at which the p-value that may be acted on today falls to `level`."""
-    if evidence.is_complete:
+    if not evidence.is_sequential:
         return critical_z(level)
     progress, alpha = evidence.progress, evidence.settings.alpha
     return last_true(lambda z: sequential_p_value(z, progress, alpha) > level, 0, 1e6, steps=60)
@@ -80,7 +80,7 @@ def valid_z(evidence: Evidence, level: float) -> float:
 
 def passing_z(evidence: Evidence) -> float:
     alpha = evidence.settings.alpha
-    return critical_z(min(2 * alpha, 0.5)) if evidence.is_complete else evidence.sequential_z()
+    return evidence.sequential_z() if evidence.is_sequential else critical_z(min(2 * alpha, 0.5))
 
 
 def failing_z(evidence: Evidence) -> float:

@@ -10,11 +10,6 @@ EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale
 ABOUT_ROWS = ("id_match", "lost_rows", "missing_event", "stale_data")
 
 
-def is_experiment_wide(alert: CheckRow) -> bool:
-    is_one_metric = alert.check_name == "stale_data" and alert.metric
-    return alert.check_name in EXPERIMENT_WIDE and not is_one_metric
-
-
 class Trust:
     def __init__(self, checks: Sequence[CheckRow]) -> None:
         self.alerts = [check for check in checks if check.status == "alert"]
@@ -28,10 +23,6 @@ class Trust:
         """The alerts that make this result untrusted."""
         return [alert for alert in self.alerts if _spoils(alert, comparison)]
 
-    def damage_to(self, metric: str) -> list[CheckRow]:
-        """The alerts about the rows that a metric reads."""
-        return [a for a in self.alerts if a.check_name in ABOUT_ROWS and a.metric in (None, metric)]
-
 
 def is_experiment_wide(alert: CheckRow) -> bool:
     if alert.check_name in ABOUT_ROWS:
@@ -42,8 +33,6 @@ def is_experiment_wide(alert: CheckRow) -> bool:
 def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
     is_same = alert.metric == comparison.metric.name and alert.variant in (None, comparison.variant)
     match alert.check_name:
-        case "stale_data" if alert.metric:
-            return is_same
         case "denominator_shift":
             return is_same
         case "pre_period_bias":

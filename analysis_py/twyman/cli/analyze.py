@@ -57,4 +57,4 @@ def analyze(
     draft, config = draft_definitions(request), out / DEFAULT_CONFIG
     save(draft, config)
     print(*draft.notes, f"The definitions are in {config}.", sep="\n", file=sys.stderr)
-    execute(RunOptions(config=config, out=out))
+    execute(RunOptions(config=config, out=out, accept_data_loss=("all",)))

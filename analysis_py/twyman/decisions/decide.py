@@ -9,7 +9,7 @@ from twyman.analysis.results import ResultRow
 from twyman.checks.families import gain
 from twyman.checks.margins import valid_z
 from twyman.checks.rows import CheckRow
-from twyman.checks.trust import EXPERIMENT_WIDE, Trust
+from twyman.checks.trust import Trust, is_experiment_wide
 from twyman.checks.wording import amount, change, moved, p_is, percent
 from twyman.decisions.quotes import findings_on, quotes
 from twyman.decisions.rows import DecisionRow, GuardrailRow
@@ -64,7 +64,7 @@ def _first_that_applies(case: _Case) -> tuple[str, str]:
     if failed := [row.message for row in case.guardrails if row.verdict == "fail"]:
         return "roll_back", " ".join(["A guardrail is breached.", *failed])
     if case.doubts:
-        is_wide = any(alert.check_name in EXPERIMENT_WIDE for alert in case.doubts)
+        is_wide = any(map(is_experiment_wide, case.doubts))
         spoilt = "No result can" if is_wide else "The primary metric cannot"
         return "untrustworthy", f"{spoilt} be trusted."
     if not evidence.has_started:

@@ -77,6 +77,10 @@ def segment_name(segment: Segment) -> str:
 
 class Experiment(Strict):
     description: str | None = None
+    owner: str | None = Field(None, description="A person or team. The report filters by it.")
+    tags: list[Annotated[str, Field(pattern="^[^,]+$")]] = Field(
+        [], description="Words without commas. The report filters by them."
+    )
     start: Instant | None = Field(None, description="In settings.timezone, or name an offset.")
     days: Days | None = Field(None, description="The planned length; the end is exclusive.")
     control: str

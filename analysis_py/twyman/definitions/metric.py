@@ -14,6 +14,8 @@ Hours = Annotated[float, Field(gt=0, le=24 * MAX_DAYS)]
 
 class BaseMetric(Strict):
     description: str | None = None
+    label: str | None = Field(None, description="What the report calls it. Default: its name.")
+    unit: str | None = Field(None, description="Such as ms or $. With %, 0.52 is shown as 52%.")
     better: Literal["higher", "lower"] = Field("higher", description="The good direction.")
     scale: Positive = Field(1, description="Multiplies the metric, such as 1000 for 'per mille'.")
 

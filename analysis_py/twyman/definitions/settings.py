@@ -85,5 +85,5 @@ class Settings(Strict):
         NAME_RECOGNISER, description="Finds names in review samples: a model, a folder or none."
     )
     retention_days: int | None = Field(
-        None, gt=0, description="Sources keep this many days; older experiments keep their results."
+        None, gt=0, description="Ignored: results outlive their sources without it."
     )

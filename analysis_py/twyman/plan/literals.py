@@ -6,6 +6,7 @@ from typing import Any
 from twyman.definitions.document import Definitions
 from twyman.plan.clock import DAY, MINUTE, SECOND, Calendar, from_micros
 from twyman.plan.model import Analysis
+from twyman.sources.event_names import is_purchase
 from twyman.warehouse.dialect import Dialect
 
 
@@ -27,7 +28,7 @@ def constants(
         "pre_period_us": round(settings.pre_period_days * DAY),
         "page_view_event": dialect.text(settings.page_view_event),
         "click_event": dialect.text(settings.click_event),
-        "purchase_event": dialect.text(settings.purchase_event),
+        "is_purchase": is_purchase(definitions, dialect),
         "query_event": dialect.text(settings.query_event),
         "only_experiment": dialect.text(only_experiment),
     }

@@ -7,6 +7,7 @@ from twyman.analysis.evidence import Evidence
 from twyman.checks.margins import failing_z
 from twyman.checks.rows import CheckRow
 from twyman.checks.trust import Trust
+from twyman.checks.wording import amount, change
 from twyman.decisions.guardrails import doubts_on
 from twyman.decisions.quotes import findings_on, quotes
 from twyman.decisions.rows import DecisionRow, GuardrailRow
@@ -42,9 +43,11 @@ def _tail_test(evidence: Evidence, row: GuardrailRow) -> GuardrailRow | None:
     except NotEstimable:
         return None
     verdict = "pass" if usual.interval.high < usual.allowed else "inconclusive"
+    seen = canary.histogram.quantile(level)
+    lift = f" ({change(seen / standard - 1)})" if standard > 0 else ""
     message = (
-        f"{row.metric} has too few users for its quantile: {usual.share:.1%} of the canary's rows "
-        f"are past {limit:.4g} (control's value and the margin), "
+        f"{row.metric} went from {amount(standard)} to {amount(seen)}{lift}: {usual.share:.1%} of "
+        f"the canary's rows are past {amount(limit)} (control's value and the margin), "
         f"where {100 * usual.allowed:.3g}% may be."
     )
     if strict.interval.low > strict.allowed:

@@ -14,11 +14,15 @@ from twyman.errors import InputError
 from twyman.project import PROJECT_DIR
 from twyman.running.options import RunFailed, RunOptions
 from twyman.running.progress import OnProgress, ignore_progress
-from twyman.sources import explain_read_error
+from twyman.running.scrubbing import scrub_log
+from twyman.sources.context import explain_read_error, without_cells
 
 _STOPPED = re.compile(r"Twyman stopped: (.*?)\n\s*(?:\n|> in |$)", re.DOTALL)
 _NO_ADAPTER = re.compile(r"Could not find adapter type (postgres|spark)")
-_BAD_DATA = ("Invalid Input Error", "Conversion Error", "Out of Range Error")
+_BAD_DATA = (
+    *("Invalid Input Error", "Conversion Error", "Out of Range Error"),
+    *("invalid input syntax", "out of range", "CAST_INVALID_INPUT", "CAST_OVERFLOW"),
+)
 
 
 class Dbt:
@@ -89,11 +93,14 @@ def _failure(result: dbtRunnerResult, log: Path) -> Exception:
         )
     if not failed:
         return RunFailed(str(result.exception))
+    scrub_log(log, [r.message for r in failed if any(k in (r.message or "") for k in _BAD_DATA)])
     model, message = failed[0].node.name, failed[0].message or ""
     if stopped := _STOPPED.search(message + "\n"):
         return InputError(re.sub(r"\n\s+", "\n", stopped[1]))
     if any(kind in message for kind in _BAD_DATA):
         source = re.fullmatch(r"twyman_\w+_(events|assignments|facts|identities)", model)
         error = Exception(message.partition("\n")[2])
-        return explain_read_error(source[1], error) if source else InputError(f"{model}: {error}")
+        if source:
+            return explain_read_error(source[1], error)
+        return InputError(f"{model}: {without_cells(error)}")
     return RunFailed(f"{message}\nThe log is {log}.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from twyman.definitions.source import Source
 from twyman.sources.context import FILE, FLAW, Context, Scan, brief
 from twyman.sources.dates import has_only_dates, is_written_as_date
+from twyman.sources.event_names import is_from_event
 from twyman.sources.expressions import Bound, Scope
 from twyman.sources.files import scan_files
 from twyman.sources.mapping import expected_names, plan_columns, plan_filters, require_columns
@@ -14,6 +15,7 @@ from twyman.sources.outputs import Output, is_parsed, plan_output
 from twyman.sources.presets import load_preset
 from twyman.sources.schema import FLAGS, REQUIRED, ColumnType, Kind
 from twyman.sources.spelling import take_samples
+from twyman.sources.vendor_tables import without_overlap
 from twyman.warehouse.base import QueryError, Warehouse
 
 # Without one of these, nothing says whose row it is, or when or what it was.
@@ -47,7 +49,7 @@ def stage_source(
         expected = expected_names(context, preset, mentioned)
         scan = scan_files(context, base_dir, expected, preset.headerless_fields.split())
     else:
-        scan = _scan_relation(context, relation or source.table)
+        scan = without_overlap(context, _scan_relation(context, relation or source.table))
 
     wishes = plan_columns(context, scan, kind, preset, mentioned)
     filters = plan_filters(context, scan, kind, preset)
@@ -119,10 +121,10 @@ def _scan_relation(context: Context, relation: str | None) -> Scan:
 
 
 def _of_the_event(context: Context, rows: str) -> str:
-    if not (name := context.source.from_event):
+    if not context.source.from_event:
         return rows
     event_name = f"cast({context.quote('_raw_event_name')} as {context.engine.text})"
-    return f"select * from ({rows}) as t where {event_name} = {context.text(name)}"
+    return f"select * from ({rows}) as t where {is_from_event(context, event_name)}"
 
 
 def _flags(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from twyman.sources import spelling
 from twyman.sources.context import Context
+from twyman.sources.presets import load_preset
 from twyman.sources.schema import Target
 from twyman.sources.spelling import Sample
 from twyman.warehouse.dialect import family
@@ -167,12 +168,14 @@ def _in_zone(context: Context, template: str, x: str) -> str:
 
 def _from_epoch(context: Context, x: str) -> str:
     def to_time(microseconds: str) -> str:
-        return context.engine.microseconds_to_utc.format(x=f"cast(round({microseconds}) as bigint)")
+        time = context.engine.microseconds_to_utc.format(x=f"cast(round({microseconds}) as bigint)")
+        is_local = unit == "spreadsheet_days" or load_preset(context.source.preset).epochs_are_local
+        return local_to_utc(context, time) if is_local else time
 
     unit = context.source.epoch_unit
     if unit == "spreadsheet_days":
         local = to_time(f"round(({x} - 25569) * 86400) * 1000000")
-        return f"case when {x} between 61 and 99999 then {local_to_utc(context, local)} end"
+        return f"case when {x} between 61 and 99999 then {local} end"
     if unit:
         scaled = f"{x} * {_MICROSECONDS[unit]:e}"
         return f"case when abs({scaled}) < {_LATEST:e} then {to_time(scaled)} end"

@@ -4,7 +4,7 @@ sources:
   assignments: {path: assignments.parquet}
 
 metrics:
-  checkout: {type: funnel, steps: [click, add_to_cart, purchase]}
+  checkout: {type: funnel, steps: [click, add_to_cart, purchase], label: Checkout funnel}
 
 experiments:
   faster_pages:
@@ -26,17 +26,25 @@ experiments:
         - load_time_p95
         - checkout
     description: Smaller images, so that pages load faster.
+    owner: web-platform
+    tags: [speed]
     primary: session_success_rate
     mde: 0.1
   new_tab:
     <<: *shared
     description: Links open in a new tab, so quick back-button reloads vanish.
+    owner: search
+    tags: [navigation]
     primary: clicks_per_user
   lossy_beacons:
     <<: *shared
     description: A new click handler, which drops some of its beacons.
+    owner: web-platform
+    tags: [logging, speed]
     primary: click_through_rate
   confusing_button:
     <<: *shared
     description: A button that people click only until they learn what it does.
+    owner: search
+    tags: [navigation]
     primary: clicks_per_user

@@ -79,8 +79,8 @@ def detectable_effect_at(
         raise ValueError("weights need a positive number for each of at least two variants")
     if not all(0 < value < math.inf for value in (total, variance, variant_variance)):
         raise ValueError("the number of units and the variance must be positive")
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
+    if not 0 < alpha < 0.5:
+        raise ValueError(f"alpha is the false-positive rate, such as 0.05, not {alpha}")
     control, *treatments = (total * weight / sum(weights) for weight in weights)
     std_error = math.sqrt(variance / control + variant_variance / min(treatments))
     return detectable_effect(std_error, alpha / len(treatments), power)

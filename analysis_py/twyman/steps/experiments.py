@@ -20,6 +20,7 @@ from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.rollout.canary import canary_decision, judge_canary, with_tail_tests
 from twyman.rollout.stages import judge_ab
 from twyman.rollout.verdict import Verdict
+from twyman.steps.glossary import metric_rows
 
 
 class _Judged(NamedTuple):
@@ -50,7 +51,9 @@ def experiment_rows(
         for check in first.checks
         if shown is not first and check.check_name == "sample_ratio"
     ]
+    analysis, known = shown.evidence.analysis, shown.evidence.plan.definitions.known_metrics
     rows = [
+        *metric_rows(analysis.experiment_id, analysis.roles, known),
         overview_row(shown.evidence, Trust(shown.checks).in_experiment),
         *shown.results,
         *shown.checks,

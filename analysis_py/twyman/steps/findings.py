@@ -1,4 +1,4 @@
-"""The step behind `twyman_findings`: from aggregates to the rows of every result table."""
+"""The step behind `twyman_findings`: from the marts to the rows of every result table."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -15,11 +15,14 @@ from twyman.analysis.tenure import TenureRow
 from twyman.checks.battery import run_checks
 from twyman.checks.inputs import input_checks
 from twyman.checks.rows import CheckRow
+from twyman.checks.source_checks import source_checks
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.history.past import Past, read_pasts
 from twyman.rollout.stages import RolloutRow, overruled, rollout_rows
 from twyman.sizing.from_history import PlanRow, plan_rows
+from twyman.steps.examples import with_lines
 from twyman.steps.experiments import Conclusions, experiment_rows
+from twyman.steps.glossary import MetricRow
 from twyman.steps.planning import read_plan
 from twyman.steps.records import (
     ExperimentRecord,
@@ -36,23 +39,26 @@ from twyman.warehouse.base import Models
 
 KINDS = (
     *(OverviewRow, ResultRow, CheckRow, GuardrailRow, DecisionRow, DailyRow, TenureRow),
-    *(QuantileRow, RolloutRow, PlanRow, InputRow, RunRow, ExperimentRecord, SeenRow),
+    *(QuantileRow, RolloutRow, PlanRow, InputRow, RunRow, ExperimentRecord, SeenRow, MetricRow),
 )
 
 
-def findings_step(read: Models) -> pa.Table:
+def findings_step(models: Models) -> pa.Table:
+    read = with_lines(models, models.warehouse)
     plan, aggregates = read_plan(read("twyman_plan")), Aggregates(read)
     if plan.sql.constants["is_dry_run"]:
         return stack(KINDS, [], [])
     pasts = read_pasts(plan, aggregates)
     pending = [a for a in plan.analyses if not (a.is_comparison and pasts[a.experiment_id].stands)]
-    everything = gather(plan, pending, aggregates, from_warehouse(read))
+    everything = gather(plan, pending, aggregates, from_warehouse(models))
     compared = [
         pasts[e.analysis.experiment_id].with_first_plan(e)
         for e in everything
         if e.analysis.is_comparison
     ]
     checks = run_checks(compared)
+    for evidence in compared:
+        checks[evidence.analysis.key] += source_checks(evidence)
     watched = {e.analysis.experiment_id: e for e in everything if e.analysis.stage == "full"}
 
     reusable: list[Any] = []

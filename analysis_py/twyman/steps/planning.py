@@ -18,6 +18,7 @@ from twyman.plan.compiler import compile_plan
 from twyman.plan.model import Plan
 from twyman.plan.reuse import accept_loss
 from twyman.project import PACKAGE_DIR
+from twyman.rollout.recogniser import require_recogniser
 from twyman.warehouse.base import Models
 
 _SCHEMA = pa.schema(dict.fromkeys(["for_models", "for_analysis", "error"], pa.string()))
@@ -28,6 +29,7 @@ def plan_step(models: Models) -> pa.Table:
     warehouse = models.warehouse
     try:
         definitions, base_dir = _find_definitions(request)
+        require_recogniser(definitions, base_dir)
         as_of_us = to_micros(_as_of(request["as_of"]))
         plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, warehouse)
         accept_loss(plan, _accepted(request["accepted_losses"]), warehouse.dialect)
@@ -74,7 +76,8 @@ def _find_definitions(request: dict[str, Any]) -> tuple[Definitions, Path]:
         path = Path(request["config_path"])
         return load_definitions(path), path.parent
     if request["definitions"] is not None:
-        return parse_definitions(_as_written(request["definitions"], project_dir)), project_dir
+        document = _as_written(request["definitions"], project_dir)
+        return parse_definitions(document, project_dir / "dbt_project.yml"), project_dir
     if not _is_demo(request):
         raise InputError("No definitions: put them under `vars: twyman:` in dbt_project.yml.")
     from twyman.simulate.demo import write_demo
