@@ -168,8 +168,10 @@ class Data:
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     data = Data()
-    for case in ["restart", "landing", "ties", "resent", "urls", "dates", "refund", "cut_short", "sparse"]:
-        getattr(data, case)()
+    for case in (data.restart, data.landing, data.ties, data.resent, data.urls):
+        case()
+    for case in (data.dates, data.refund, data.cut_short, data.sparse):
+        case()
     project = Project(tmp_path_factory.mktemp("ordinary"))
     project.write(
         **{name: pd.concat(rows, ignore_index=True) for name, rows in data.sources.items()}

@@ -72,7 +72,12 @@ class Request:
         last_day = plan.calendar.day_of(min(until_us, analysis.ends_us) - 1)
         self.days_open = last_day + 1 - self.days.start
         self.day_ends_us = [plan.calendar.start_of(day + 1) for day in self.days]
-        outcomes = [(m.population, e.outcomes) for m in watched for e in m.estimands if e.outcomes]
+        outcomes = [
+            (m.population, e.outcomes)
+            for m in watched
+            for e in m.estimands
+            if e.outcomes and e.metric == m.name
+        ]
         self.daily_groups = _grouped([Group(*need, len(need[1])) for need in outcomes], [])
         self.daily_series = list({m.series: 0 for m in watched if m.series and m.deciding.level})
 
