@@ -11,6 +11,7 @@ from typing import Any
 import duckdb
 import numpy as np
 import pandas as pd
+from twyman.plan.diagnostics import CAP_LEVEL, CAPPED_TERMS, INTERACTION_TERMS
 
 from benchmarks.alerts.planning import START_US, amount_names, plan_on
 from benchmarks.alerts.shortcuts import QuickEvidence
@@ -18,7 +19,6 @@ from benchmarks.alerts.world import DAYS, PRIMARY, World
 from twyman.analysis.aggregates import Aggregates, Columns, Terms
 from twyman.analysis.cohorts import EVERYONE, Arm, Cohort
 from twyman.plan.clock import DAY
-from twyman.plan.diagnostics import CAP_LEVEL, CAPPED_TERMS, INTERACTION_TERMS
 from twyman.plan.model import Term
 
 _SLOW_TO_PLAN = "expression_rewriter,statistics_propagation,common_subexpressions"

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 from scipy.special import expit
+from twyman.plan.series import ROW_CURVE, USER_CURVE
 
 from benchmarks.calibration.designs import Sample
 from twyman.plan.literals import CURVE_MESH, METRIC_MESH
-from twyman.plan.series import ROW_CURVE, USER_CURVE
 from twyman.stats.effect import Effect
 from twyman.stats.histogram import Histogram
 from twyman.stats.means import mean_effect

@@ -1,6 +1,6 @@
 models:
   - name: experiment_daily
-    description: One row per primary or guardrail result and day, cumulative. For plots; decisions never read it.
+    description: One row per primary or guardrail result and day, cumulative. For plots.
     config:
       contract: {enforced: true}
     columns:
@@ -70,3 +70,15 @@ models:
       - name: sequential_lift_high
         data_type: *double
         description: The sequential upper bound of the lift.
+      - name: score
+        data_type: *double
+        description: At a look for stopping early, the primary metric's z-score, with covariates. Positive is better.
+      - name: winning_score
+        data_type: *double
+        description: The score from which that look is a win; null if it does not count.
+      - name: futile_score
+        data_type: *double
+        description: The score under which that look gives up.
+      - name: information_share
+        data_type: *double
+        description: The share of the planned information by that look, or of the days without an `mde`.

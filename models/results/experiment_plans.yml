@@ -43,3 +43,9 @@ models:
       - name: is_extrapolated
         data_type: boolean
         description: The run is longer than the history rehearsed.
+      - name: expected_days_without_effect
+        data_type: *double
+        description: With `early_stopping`, the mean length if nothing changes. `days_needed` is then the longest.
+      - name: expected_days_at_mde
+        data_type: *double
+        description: With `early_stopping`, the mean length if the gain is `mde`.

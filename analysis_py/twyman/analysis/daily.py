@@ -1,6 +1,6 @@
 """The rows of `experiment_daily`: plain cumulative estimates, for plots."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -9,6 +9,7 @@ from typing import ClassVar
 from twyman.analysis.comparisons import Comparison, Outcome, attempt, is_one_row_per_user
 from twyman.analysis.daily_quantiles import daily_quantiles
 from twyman.analysis.evidence import Evidence
+from twyman.analysis.paths import Step
 from twyman.plan.clock import DAY, from_micros
 from twyman.stats.effect import Effect
 from twyman.stats.means import mean_effect
@@ -42,6 +43,10 @@ class DailyRow:
     sequential_high: float | None = None
     sequential_lift_low: float | None = None
     sequential_lift_high: float | None = None
+    score: float | None = None
+    winning_score: float | None = None
+    futile_score: float | None = None
+    information_share: float | None = None
 
 
 def watched(evidence: Evidence) -> list[Comparison]:
@@ -66,8 +71,13 @@ def plain_mean(comparison: Comparison, arms: list[Moments]) -> Outcome:
     return attempt(partial(mean_effect, arms, ratio=is_ratio, binary_denominator=is_binary))
 
 
-def daily_rows(evidence: Evidence) -> Iterator[DailyRow]:
+def daily_rows(evidence: Evidence, steps: Sequence[Step] = ()) -> Iterator[DailyRow]:
     analysis, request = evidence.analysis, evidence.everyone.request
+    last_days = (min(step.look.plan.as_of_us, analysis.complete_us) - 1 for step in steps)
+    looks = {
+        (step.primary.metric.name, step.primary.variant, evidence.plan.calendar.day_of(at_us)): step
+        for step, at_us in zip(steps, last_days, strict=True)
+    }
     for comparison in watched(evidence):
         earlier = range(len(request.days) - 1)
         outcomes = (
@@ -79,7 +89,11 @@ def daily_rows(evidence: Evidence) -> Iterator[DailyRow]:
             request.days, request.day_ends_us, [*outcomes, comparison.plain], strict=True
         ):
             share = min(analysis.elapsed_days(end_us) / evidence.elapsed_days, 1)
-            yield _row(evidence, comparison, day, outcome, share * evidence.progress)
+            row = _row(evidence, comparison, day, outcome, share * evidence.progress)
+            if comparison.is_headline and (step := looks.get((row.metric, row.variant, day))):
+                row.score, row.information_share = step.score, step.gate.share
+                row.winning_score, row.futile_score = step.gate.high, step.gate.low
+            yield row
 
 
 def _row(

@@ -1,5 +1,6 @@
 """Everything known about one analysis: what checks, decisions and result rows all read."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from twyman.plan.variables import Population, Variable, nonzero
 from twyman.stats.effect import Effect
 from twyman.stats.sequential import sequential_p_value, sequential_z
 from twyman.summaries.fold import Feed, summarise
+from twyman.summaries.replay import replay
 from twyman.summaries.requests import Request
 
 
@@ -25,6 +27,8 @@ class Evidence:
     cohorts: list[Cohort]
     is_replanned: bool = False  # its length or its test was changed with the data in sight
     first_planned_days: float | None = None  # a sequence is tuned before any data are seen
+    earlier_looks: Sequence["Evidence"] = ()  # at which it may have stopped
+    passing_score: float | None = None  # a guardrail's critical value, under a stopping rule
 
     @property
     def settings(self) -> Settings:
@@ -46,6 +50,11 @@ class Evidence:
     def is_sequential(self) -> bool:
         """Whether only the confidence sequence is valid, and not a single look."""
         return self.is_replanned or not self.is_complete
+
+    @property
+    def may_stop_early(self) -> bool:
+        """A plan that was changed with the data in sight has no rule to keep to."""
+        return self.analysis.experiment.early_stopping is not None and not self.is_replanned
 
     @property
     def elapsed_days(self) -> float:
@@ -109,9 +118,18 @@ def gather(
 ) -> list[Evidence]:
     requests = [Request(plan, analysis) for analysis in analyses]
     summaries = summarise(requests, feed)
+    looks: dict[int, list[Evidence]] = defaultdict(list)
+    for night, found in replay(plan, analyses, feed):
+        cohorts = cohorts_of(night.request, found)
+        look = Evidence(night.plan, night.request.analysis, aggregates, cohorts)
+        looks[night.source.key].append(look)
     return [
         Evidence(
-            plan, request.analysis, aggregates, cohorts_of(request, summaries[request.analysis.key])
+            plan,
+            analysis,
+            aggregates,
+            cohorts_of(request, summaries[analysis.key]),
+            earlier_looks=looks[analysis.key],
         )
-        for request in requests
+        for analysis, request in zip(analyses, requests, strict=True)
     ]

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
+from twyman.analysis.paths import Ending
 from twyman.analysis.significance import corrected_p_values
 from twyman.stats.bayes import Prior, posterior
 from twyman.stats.effect import Effect, variance_reduction
@@ -70,17 +71,47 @@ def result_rows(evidence: Evidence, is_trusted: Callable[[Comparison], bool]) ->
     for comparison, corrected in zip(
         evidence.comparisons, corrected_p_values(evidence), strict=True
     ):
-        row = _observed(evidence, comparison, is_trusted(comparison))
-        if effect := comparison.effect:
-            _add_inference(row, evidence, effect)
-            _add_bayes(row, evidence, comparison, effect)
+        row = _estimated(evidence, comparison, is_trusted(comparison))
+        if comparison.effect:
             _add_dilution(row, evidence, comparison)
-        _add_alternatives(row, evidence, comparison)
-        row.corrected_p_value = corrected
-        is_past_alpha = corrected is not None and corrected < evidence.settings.alpha
-        row.is_significant = row.is_trusted and is_past_alpha
+        _add_significance(row, corrected, evidence.settings.alpha)
         rows.append(row)
     return rows
+
+
+def as_ended(evidence: Evidence, row: ResultRow, look: Evidence, ending: Ending) -> ResultRow:
+    """A row of the primary metric or a guardrail, as of the look at which its variant ended."""
+    comparison, alpha = look.headlines[row.metric, row.variant], evidence.settings.alpha
+    row = _estimated(look, comparison, row.is_trusted)
+    corrected = corrected_p_values(look)[[c is comparison for c in look.comparisons].index(True)]
+    if row.role == "primary":
+        row.effect, row.lift = ending.point
+        effects, lifts = ending.intervals(alpha)
+        row.ci_low, row.ci_high = row.sequential_low, row.sequential_high = effects
+        row.lift_low, row.lift_high = lifts or (None, None)
+        row.sequential_lift_low, row.sequential_lift_high = row.lift_low, row.lift_high
+        row.p_value = row.sequential_p_value = ending.stagewise.p_value
+        corrected = min(row.p_value * (len(evidence.analysis.variants) - 1), 1.0)
+        if ending.stagewise.score > 0 and not ending.is_win:  # the boundary has the last word
+            corrected = max(corrected, alpha)
+    _add_significance(row, corrected, alpha)
+    if comparison.effect:
+        _add_dilution(row, evidence, comparison)
+    return row
+
+
+def _estimated(evidence: Evidence, comparison: Comparison, is_trusted: bool) -> ResultRow:
+    row = _observed(evidence, comparison, is_trusted)
+    if effect := comparison.effect:
+        _add_inference(row, evidence, effect)
+        _add_bayes(row, evidence, comparison, effect)
+    _add_alternatives(row, evidence, comparison)
+    return row
+
+
+def _add_significance(row: ResultRow, corrected: float | None, alpha: float) -> None:
+    row.corrected_p_value = corrected
+    row.is_significant = row.is_trusted and corrected is not None and corrected < alpha
 
 
 def _observed(evidence: Evidence, comparison: Comparison, is_trusted: bool) -> ResultRow:

@@ -48,7 +48,8 @@ def measure_harm(
     """Raises `NotEstimable`.
 
     Failing uses the confidence sequence, with alpha shared among the guardrails. Passing needs
-    them all, so it shares nothing: it uses the sequence until the end, and then one look.
+    them all, so it shares nothing: it uses the sequence until the end, and then one look,
+    unless a stopping rule has spread its alpha over the looks.
     """
     effect = comparison.plain if trimmed else comparison.adjusted
     if isinstance(effect, NotEstimable):
@@ -80,6 +81,8 @@ def valid_z(evidence: Evidence, level: float) -> float:
 
 def passing_z(evidence: Evidence) -> float:
     alpha = evidence.settings.alpha
+    if evidence.passing_score:
+        return evidence.passing_score
     return evidence.sequential_z() if evidence.is_sequential else critical_z(min(2 * alpha, 0.5))
 
 

@@ -14,6 +14,7 @@ from twyman.stats.power import detectable_effect, replication_size
 
 # A p-value between this share of alpha and alpha is borderline.
 BORDERLINE = 0.2
+_RULED = "its stopping rule decides how much evidence is enough"
 
 
 def _estimated(evidence: Evidence, *roles: str) -> list[tuple[Subject, Comparison, Effect]]:
@@ -31,6 +32,8 @@ def _corrected(evidence: Evidence) -> dict[Subject, tuple[float, str]]:
 
 
 def underpowered(evidence: Evidence) -> Readings:
+    if evidence.may_stop_early and not evidence.is_complete:
+        return skipped(_RULED)
     settings, mde, readings = evidence.settings, evidence.analysis.experiment.mde, []
     corrected = _corrected(evidence)
     for subject, comparison, effect in _estimated(evidence, "primary"):
@@ -62,6 +65,8 @@ def underpowered(evidence: Evidence) -> Readings:
 def borderline_p_value(evidence: Evidence) -> Readings:
     if not evidence.is_complete:
         return skipped("the experiment is still running")
+    if evidence.may_stop_early:
+        return skipped(_RULED)
     settings, corrected, readings = evidence.settings, _corrected(evidence), []
     for subject, comparison, effect in _estimated(evidence):
         p_value, in_words = corrected[subject]
@@ -84,6 +89,8 @@ def early_look(evidence: Evidence) -> Readings:
     analysis = evidence.analysis
     if not analysis.is_timed:
         return skipped(UNTIMED)
+    if evidence.may_stop_early:
+        return [(EXPERIMENT, Reading("pass", "Its stopping rule allows for a look every day."))]
     if evidence.is_complete:
         return [(EXPERIMENT, Reading("pass", "The experiment ran for its planned length."))]
     share = evidence.elapsed_days / analysis.planned_days

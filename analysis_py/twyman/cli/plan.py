@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option, echo
 
-from twyman.definitions.defaults import ALPHA, MAX_WEEKS, MIN_WEEKS, POWER
+from twyman.definitions.defaults import ALPHA, MAX_WEEKS, MIN_DAYS, MIN_WEEKS, POWER
 from twyman.definitions.shares import read_alpha, read_change, read_power, read_share, write_change
 from twyman.errors import InputError
 from twyman.running.options import DEFAULT_CONFIG, RunOptions
@@ -54,6 +54,10 @@ def plan(
     ] = None,
     min_weeks: Annotated[int, Option(min=1)] = MIN_WEEKS,
     max_weeks: Annotated[int, Option(min=1, help="Longer is not feasible.")] = MAX_WEEKS,
+    early_stopping: Annotated[
+        bool, Option("--early-stopping", help="Give the longest length, and the expected one.")
+    ] = False,
+    min_days: Annotated[float, Option(min=1, help="Before an early stop.")] = MIN_DAYS,
     config: Annotated[Path, Option(help="The definitions, for --metric.")] = DEFAULT_CONFIG,
     as_of: Annotated[str | None, Option(help="Ignore history from this time on.")] = None,
 ) -> None:
@@ -64,9 +68,8 @@ def plan(
         if baseline is not None and target is not None and metric is None:
             events = daily and daily * share * traffic_share
             levels = given.get("alpha", ALPHA), given.get("power", POWER)
-            rates = RatePlan(
-                baseline, target, split, design_effect, *levels, events, min_weeks, max_weeks
-            )
+            limits = min_weeks, max_weeks, min_days if early_stopping else None
+            rates = RatePlan(baseline, target, split, design_effect, *levels, events, *limits)
             echo("\n".join(rates.explain()))
             return
     except ValueError as error:
@@ -78,6 +81,7 @@ def plan(
         "mde": write_change(mde),
         "weights": split,
         "traffic_share": traffic_share,
+        "early_stopping": early_stopping and {"min_days": min_days},
     }
     sizing |= {"min_weeks": min_weeks, "max_weeks": max_weeks}
     echo(_from_history(config, as_of, sizing, given))

@@ -1,20 +1,21 @@
 """The first decision that applies to each variant, with its reason."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.analysis.results import ResultRow
 from twyman.checks.families import gain
-from twyman.checks.margins import valid_z
 from twyman.checks.rows import CheckRow
 from twyman.checks.trust import Trust, is_experiment_wide
-from twyman.checks.wording import amount, change, moved, p_is, percent
+from twyman.checks.wording import percent
+from twyman.decisions.figures import figures_of
+from twyman.decisions.guardrails import unproven
 from twyman.decisions.quotes import findings_on, quotes
 from twyman.decisions.rows import DecisionRow, GuardrailRow
+from twyman.decisions.stopping import Course
 from twyman.plan.clock import from_micros
-from twyman.stats.effect import Effect, Interval
 from twyman.stats.errors import NotEstimable
 from twyman.stats.guardrails import harm
 
@@ -29,6 +30,7 @@ class _Case:
     guardrails: list[GuardrailRow]
     findings: list[CheckRow]  # alerts and notes
     doubts: list[CheckRow]  # the alerts that leave nothing to decide on
+    course: Course  # empty without a stopping rule
 
 
 def decide(
@@ -36,6 +38,7 @@ def decide(
     results: Sequence[ResultRow],
     checks: Sequence[CheckRow],
     guardrails: Sequence[GuardrailRow],
+    courses: Mapping[str, Course] | None = None,
 ) -> list[DecisionRow]:
     analysis, trust, rows = evidence.analysis, Trust(checks), []
     primary_results = {
@@ -45,13 +48,15 @@ def decide(
     }
     for variant in analysis.variants[1:]:
         primary = evidence.headlines.get((analysis.experiment.primary or "", variant))
+        course = (courses or {}).get(variant, Course())
         case = _Case(
             evidence,
-            primary,
+            course.steps[-1].primary if course.ending else primary,
             primary_results.get(variant),
             [guardrail for guardrail in guardrails if guardrail.variant == variant],
             findings_on(variant, checks),
             trust.doubts(primary) if primary else trust.experiment_wide,
+            course,
         )
         decision, reason = _first_that_applies(case)
         reason = " ".join([reason, *quotes(case.findings, case.doubts, analysis.watched)])
@@ -70,13 +75,50 @@ def _first_that_applies(case: _Case) -> tuple[str, str]:
     if not evidence.has_started:
         start = from_micros(evidence.analysis.starts_us)
         return "keep_running", f"The experiment starts on {start:%Y-%m-%d}."
+    if case.course.is_early and not _missing_plan(case):
+        return _stopped(case)
     if not evidence.is_complete:
-        end = from_micros(evidence.analysis.complete_us)
-        return "keep_running", f"Results are final on {end:%Y-%m-%d}, however they look before."
+        return "keep_running", _why_it_runs(case)
     if missing := _missing_plan(case):
         return "inconclusive", " ".join(missing)
     assert case.primary and case.result
     return _judge_primary(case, case.primary, case.result)
+
+
+def _why_it_runs(case: _Case) -> str:
+    experiment, course = case.evidence.analysis.experiment, case.course
+    final = f"Results are final on {from_micros(case.evidence.analysis.complete_us):%Y-%m-%d}"
+    if not (case.evidence.may_stop_early and experiment.early_stopping):
+        return f"{final}, however they look before."
+    found = [f"{experiment.primary} has crossed no boundary."]
+    if not course.steps:
+        found = [f"It cannot stop before it has {experiment.early_stopping.min_days:g} whole days."]
+    elif holds := course.holds or (_missing_plan(case) if course.ending else []):
+        found = [f"{experiment.primary} has crossed its boundary.", *holds]
+    return " ".join([*found, f"{final} at the latest."])
+
+
+def _stopped(case: _Case) -> tuple[str, str]:
+    assert case.primary and case.result and case.primary.effect
+    step, name, mde = (
+        case.course.steps[-1],
+        case.result.metric,
+        case.evidence.analysis.experiment.mde,
+    )
+    figures = figures_of(case.evidence, case.primary.effect, case.result, case.course.ending)[1]
+    days = f"{step.look.elapsed_days:.3g} of {step.look.analysis.planned_days:g} days"
+    when = f"It stopped early, after {days}, and the figures allow for that."
+    if step.is_win:
+        return "ship", f"{_why_it_ships(case, f'{name} improved: {figures}')} {when}"
+    verb = "got worse" if case.result.is_significant else "did not change significantly"
+    futile = f"A gain of {percent(mde or 0)} is too unlikely to go on."
+    return "do_not_ship", f"{name} {verb}: {figures}. {futile} {when}"
+
+
+def _why_it_ships(case: _Case, found: str) -> str:
+    guardrails = ", and every guardrail passes" if case.guardrails else ""
+    unseen = [row.message for row in case.guardrails if _has_no_estimate(case, row)]
+    return " ".join([f"{found}{guardrails}.", *unseen])
 
 
 def _missing_plan(case: _Case) -> list[str]:
@@ -96,14 +138,12 @@ def _judge_primary(case: _Case, primary: Comparison, result: ResultRow) -> tuple
     effect, name, mde = primary.adjusted, result.metric, case.evidence.analysis.experiment.mde
     if isinstance(effect, NotEstimable):
         return "inconclusive", f"{name} has no estimate: {effect.message}."
-    lifts, figures = _figures(case.evidence, effect, result)
+    lifts, figures = figures_of(case.evidence, effect, result, case.course.ending)
 
     improves = result.is_significant and gain(primary, effect.effect) > 0
     obstacles = _obstacles(case, primary)
     if improves and not obstacles:
-        guardrails = ", and every guardrail passes" if case.guardrails else ""
-        unseen = [row.message for row in case.guardrails if _has_no_estimate(case, row)]
-        return "ship", " ".join([f"{name} improved: {figures}{guardrails}.", *unseen])
+        return "ship", _why_it_ships(case, f"{name} improved: {figures}")
     if result.is_significant and not improves:
         return "do_not_ship", f"{name} got worse: {figures}."
     found = f"{name} {'improved' if improves else 'did not change significantly'}: {figures}."
@@ -112,23 +152,11 @@ def _judge_primary(case: _Case, primary: Comparison, result: ResultRow) -> tuple
         return "do_not_ship", " ".join([found, f"A gain of {percent(mde)} is ruled out.", *rest])
     if improves:
         return "inconclusive", " ".join([found, *obstacles])
+    if mde and case.course.ending and case.course.steps[-1].is_futile:
+        return "do_not_ship", f"{found} A gain of {percent(mde)} is unlikely."
     if mde:
         return "inconclusive", f"{found} A gain of {percent(mde)} is still possible."
     return "inconclusive", f"{found} Set `mde`, so that a worthwhile gain can be ruled out."
-
-
-def _figures(evidence: Evidence, effect: Effect, result: ResultRow) -> tuple[Interval | None, str]:
-    """The lift's interval that agrees with the corrected p-value, and both in words."""
-    corrected = result.corrected_p_value or 0.0
-    compared = sum(c.role == "primary" and bool(c.effect) for c in evidence.headlines.values())
-    divisor = float(compared)
-    if result.is_significant and (alone := evidence.valid_p_value(effect)):
-        divisor = corrected / alone  # Holm's later steps ask less than the first
-    z = valid_z(evidence, evidence.settings.alpha / divisor)
-    lifts = effect.lift_interval(z=z)
-    low, high = map(change, lifts) if lifts else (amount(x, "+") for x in effect.interval(z=z))
-    correction = f", both corrected for {compared} comparisons" if compared > 1 else ""
-    return lifts, f"{moved(effect)} ({low} to {high}, {p_is(corrected)}{correction})"
 
 
 def _has_no_estimate(case: _Case, guardrail: GuardrailRow) -> bool:
@@ -142,8 +170,4 @@ def _obstacles(case: _Case, primary: Comparison) -> list[str]:
         and gain(primary, check.statistic or 0.0) < 0
         for check in case.findings
     )
-    unproven = [row.message for row in case.guardrails if row.verdict != "pass"]
-    return [
-        *(["But the gain fades."] if is_fading else []),
-        *(["But not every guardrail passes.", *unproven] if unproven else []),
-    ]
+    return [*(["But the gain fades."] if is_fading else []), *unproven(case.guardrails)]

@@ -52,6 +52,12 @@ def judge_guardrail(
     return row
 
 
+def unproven(guardrails: Sequence[GuardrailRow]) -> list[str]:
+    """Sentences that say why a gain does not ship, if any guardrail keeps it back."""
+    messages = [row.message for row in guardrails if row.verdict != "pass"]
+    return messages and ["But not every guardrail passes.", *messages]
+
+
 def doubts_on(comparison: Comparison, checks: Sequence[CheckRow]) -> list[CheckRow]:
     """The alerts on this metric alone that its bounds do not allow for."""
     trust = Trust(checks)

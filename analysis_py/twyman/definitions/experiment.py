@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from twyman.definitions.base import Strict
+from twyman.definitions.defaults import MIN_DAYS
 from twyman.definitions.fields import Days, Instant, Weights
 from twyman.definitions.rollout import Logging, Review, Stages
 from twyman.definitions.settings import (
@@ -66,6 +67,25 @@ class Trigger(Strict):
         return given if isinstance(given, dict | Trigger) else {"event": given}
 
 
+class EarlyStopping(Strict):
+    """Lets an experiment ship, or give up, before its last day."""
+
+    min_days: Days = Field(
+        MIN_DAYS, description="Nothing stops sooner, since a week has its cycle."
+    )
+
+
+def _read_switch(given: Any) -> Any:
+    if isinstance(given, bool | str):  # YAML is read as text
+        return {} if TypeAdapter(bool).validate_python(given) else None
+    return given
+
+
+MayStopEarly = Annotated[
+    EarlyStopping | None,
+    BeforeValidator(_read_switch, json_schema_input_type=EarlyStopping | bool | None),
+    Field(description="`true`, or `{min_days: 7}`. `days` is then the longest that it runs."),
+]
 Segment = str | Annotated[list[str], Field(min_length=2)] | MetricSegment
 
 
@@ -90,6 +110,7 @@ class Experiment(Strict):
     primary: str | None = Field(None, description="The one metric that decides.")
     mde: Change | None = Field(None, description="The smallest relative change worth detecting.")
     planned_users: int | None = Field(None, gt=0, description="Tunes the confidence sequence.")
+    early_stopping: MayStopEarly = None
     guardrails: dict[str, Guardrail] = {}
     metrics: list[str] | None = Field(None, description="Default: all that the document defines.")
     segments: list[Segment] = Field([], max_length=MAX_SEGMENTS)
@@ -128,6 +149,20 @@ class Experiment(Strict):
             raise ValueError("a canary is judged on guardrails, so give some")
         if not (self.stages.skip_ab or self.start):
             raise ValueError("give start and days for the A/B stage, or say why in stages.skip_ab")
+        return self
+
+    @model_validator(mode="after")
+    def require_room_to_stop(self) -> Self:
+        if self.early_stopping is None:
+            return self
+        if not (self.primary and self.days):
+            raise ValueError("early_stopping needs a primary, a start and days")
+        if self.stages:
+            raise ValueError("early_stopping cannot go with stages, which keep to their dates")
+        if (least := self.early_stopping.min_days) >= self.days:
+            raise ValueError(
+                f"early_stopping waits {least:g} days, so it needs more days or a lower min_days"
+            )
         return self
 
     @property

@@ -108,6 +108,10 @@ def _next_step(state: str, primary: Reading | None, experiment: Experiment) -> s
             return _NEXT_STEPS["ship"]
         if stage.stage != "ab" or stage.status == "upcoming":
             return f"Complete the {name} before going further."
+    if state == "keep_running" and experiment.looks:
+        return "Wait for an early stop, or the planned end."
+    if state in ("ship", "do_not_ship") and not experiment.overview.is_complete:
+        return "Keep the split as it is until the other variants end."
     if state != "inconclusive":
         return _NEXT_STEPS.get(state, "")
     if primary and primary.tone == "fading":

@@ -12,7 +12,7 @@ from twyman.report.wording import one_line, signed_percent
 Json = dict[str, Any]
 
 # These suit both themes. The stylesheet colours the text.
-_BLUE, _GREY = "74,120,235", "125,134,150"
+_BLUE, _GREY, _GREEN, _RED = "74,120,235", "125,134,150", "40,160,100", "220,85,75"
 _NO_LEGEND = {"showlegend": False}
 
 
@@ -37,9 +37,29 @@ def cumulative_charts(experiment: Experiment) -> list[Chart]:
             | _NO_LEGEND
             | _hover(_summaries(rows, point, sequential, experiment.metric(result.metric))),
         ]
-        x_axis = {"type": "date", "tickformat": "%b %-d", **_whole_ticks(len(days), 86_400_000)}
+        x_axis = _date_axis(len(days))
         y_axis = _effect_axis(is_relative) | _settled_range(rows, point, sequential)
         charts.append(Chart(result, _figure(traces, x_axis, y_axis)))
+    return charts
+
+
+def stopping_charts(experiment: Experiment) -> list[Chart]:
+    charts = []
+    for result, rows in _series(experiment, experiment.looks):
+        days = [row.day.isoformat() for row in rows]
+        traces = [
+            _line(name, days, _column(rows, column), colour, dash)
+            | {"connectgaps": True, "hovertemplate": "%{y:.2f}"}
+            for name, column, colour, dash in (
+                ("Ship above", "winning_score", _GREEN, "dot"),
+                ("Give up below", "futile_score", _RED, "dot"),
+                ("Evidence", "score", _colour(result), "solid"),
+            )
+            if any(value is not None for value in _column(rows, column))
+        ]
+        title = {"text": "Standard errors in its favour", "standoff": 10}
+        y_axis = _effect_axis(False) | {"title": title}
+        charts.append(Chart(result, _figure(traces, _date_axis(len(days)), y_axis)))
     return charts
 
 
@@ -158,6 +178,10 @@ def _band(name: str | None, x: list[Any], rows: list[Row], prefix: str, fill: st
         }
         for index, stretch in enumerate(filter(None, stretches))
     ]
+
+
+def _date_axis(days: int) -> Json:
+    return {"type": "date", "tickformat": "%b %-d", **_whole_ticks(days, 86_400_000)}
 
 
 def _whole_ticks(days: int, day: int) -> Json:

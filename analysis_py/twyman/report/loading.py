@@ -25,7 +25,10 @@ _SEGMENT_COLUMNS = """
 """
 _ESSENTIAL = ("overview", "results", "decisions")
 # Results written by an earlier version lack these.
-_LATER_COLUMNS = {"overview": ("owner", "tags", "alpha", "is_sealed", "is_sequential")}
+_LATER_COLUMNS = {
+    "overview": ("owner", "tags", "alpha", "is_sealed", "is_sequential"),
+    "daily": ("information_share",),
+}
 
 
 def read_results(source: duckdb.DuckDBPyConnection | Mapping[str, pa.Table]) -> Results:
@@ -67,6 +70,7 @@ def _read(database: duckdb.DuckDBPyConnection) -> Results:
         "days_since_exposure": select("days_since_exposure", "order by days_since_exposure"),
         "quantiles": select("quantiles", "order by p"),
         "rollouts": select("rollouts", "order by stage_number"),
+        "programme": select("programme", "order by variant"),
     }
     split = {name: grouped(rows, lambda row: row.experiment_id) for name, rows in tables.items()}
     experiments = [

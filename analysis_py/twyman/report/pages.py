@@ -7,8 +7,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 
 from twyman.checks.wording import counted
+from twyman.definitions.defaults import LEAST_EXPERIMENTS
 from twyman.report import calls, figures, prose, readings, sections, wording
 from twyman.report.forest import axis_for
+from twyman.report.programme import programme_of
 from twyman.report.results import Results
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.I)
@@ -33,6 +35,9 @@ def render_pages(results: Results, spreadsheets: set[str]) -> Iterator[tuple[str
         yield f"{stem}.html", page.render(experiment=experiment, run=results.run, csvs=spreadsheets)
         yield f"{stem}.md", comment.render(experiment=experiment)
     yield "summary.md", markdown.get_template("summary.md").render(results=results)
+    if (programme := programme_of(results)).finished:
+        shown = {"programme": programme, "least_experiments": LEAST_EXPERIMENTS}
+        yield "programme.html", html.get_template("programme.html").render(shown, run=results.run)
     index = html.get_template("index.html")
     yield "index.html", index.render(results=results, run=results.run, csvs=spreadsheets)
 

@@ -38,6 +38,7 @@ class Experiment:
     days_since_exposure: list[Row]
     quantiles: list[Row]
     rollouts: list[Row]
+    programme: list[Row]
 
     @property
     def name(self) -> str:
@@ -66,6 +67,11 @@ class Experiment:
     @property
     def is_sequential(self) -> bool:
         return bool(self.overview.is_sequential) or not self.overview.is_complete
+
+    @cached_property
+    def looks(self) -> list[Row]:
+        """The days on which it could have stopped early."""
+        return [row for row in self.daily if row.information_share is not None]
 
     @property
     def level(self) -> str:

@@ -20,6 +20,7 @@ _TABLES = (
     "days_since_exposure",
     "quantiles",
     "rollouts",
+    "programme",
     "plans",
     "inputs",
 )

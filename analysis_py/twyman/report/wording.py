@@ -78,6 +78,8 @@ def pause(overview: Any) -> str | None:
 
 def progress(overview: Any) -> str:
     days = overview.planned_days
+    if overview.is_complete and 0 < (overview.elapsed_days or 0) < (days or 0):
+        return f"Stopped on day {math.ceil(overview.elapsed_days)} of {math.ceil(days)}"
     if overview.is_complete:
         length = f", {days:g} day{'s' * (days != 1)}" if days else ""
         return ("Sealed" if overview.is_sealed else "Complete") + length

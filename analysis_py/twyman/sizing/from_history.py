@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
+import numpy as np
 from scipy.special import ndtr
 
 from twyman.analysis.comparisons import compare
@@ -13,8 +14,10 @@ from twyman.definitions.settings import Settings
 from twyman.definitions.sizing import LONGEST_PLAN_WEEKS, Sizing
 from twyman.plan.model import Plan
 from twyman.sizing.from_rates import weeks_in_words
+from twyman.sizing.stopping import Lengths, expected_lengths, planned_rule
 from twyman.stats.effect import critical_z, variance_reduction
 from twyman.stats.power import detectable_effect_at
+from twyman.stats.spending import Rule
 
 
 @dataclass
@@ -34,6 +37,8 @@ class PlanRow:
     shortest_run_mde: float | None = None
     variance_reduction: float | None = None
     is_extrapolated: bool | None = None
+    expected_days_without_effect: float | None = None
+    expected_days_at_mde: float | None = None
 
 
 class Rehearsal(NamedTuple):
@@ -102,7 +107,14 @@ def _at(weeks: int, rehearsals: Sequence[Rehearsal]) -> Rehearsal:
 def _plan_row(
     name: str, sizing: Sizing, rehearsals: list[Rehearsal], settings: Settings
 ) -> PlanRow:
+    def rule(run: Rehearsal) -> Rule | None:
+        early, levels = sizing.early_stopping, (settings.alpha, settings.power)
+        return early and planned_rule(*levels, len(sizing.weights), early.min_days, 7 * run.weeks)
+
     def detectable(run: Rehearsal) -> float:
+        return at_one_look(run) * math.sqrt(own.inflation if (own := rule(run)) else 1)
+
+    def at_one_look(run: Rehearsal) -> float:
         """On the log scale, where a lift leaves the variance as it is."""
         users = run.users * sizing.traffic_share
         return detectable_effect_at(
@@ -111,10 +123,13 @@ def _plan_row(
 
     wanted = math.log1p(sizing.mde)
     runs = [_at(weeks, rehearsals) for weeks in range(sizing.min_weeks, LONGEST_PLAN_WEEKS + 1)]
-    enough = next((run for run in runs if detectable(run) <= wanted), None)
+    enough = next(
+        (run for run in runs if at_one_look(run) <= wanted and detectable(run) <= wanted), None
+    )
     run = enough or runs[0]
     users = run.users * sizing.traffic_share
     z = critical_z(settings.alpha / (len(sizing.weights) - 1))
+    drift = z + critical_z(2 * (1 - settings.power))
     row = PlanRow(
         name,
         sizing.metric,
@@ -125,23 +140,30 @@ def _plan_row(
         days_needed=enough and 7 * run.weeks,
         users_needed=math.ceil(users * (detectable(run) / wanted) ** 2),
         users_expected=round(users),
-        power=float(
-            ndtr((z + critical_z(2 * (1 - settings.power))) * wanted / detectable(run) - z)
-        ),
+        power=float(ndtr(drift * wanted / detectable(run) - z)),
         shortest_run_mde=math.expm1(min(detectable(runs[0]), 700)),
         variance_reduction=run.variance_reduction,
         is_extrapolated=run.weeks > rehearsals[-1].weeks,
     )
-    row.message = _message(row, sizing)
+    lengths = None
+    if enough and (own := rule(run)):
+        weeks = range(1, run.weeks + 1)
+        gained = [(drift * wanted / at_one_look(_at(n, rehearsals))) ** 2 for n in weeks]
+        lengths = expected_lengths(
+            own, lambda day: float(np.interp(day / 7, [0, *weeks], [0, *gained]))
+        )
+        row.expected_days_without_effect, row.expected_days_at_mde, row.power = lengths
+    row.message = _message(row, sizing, lengths)
     return row
 
 
-def _message(row: PlanRow, sizing: Sizing) -> str:
+def _message(row: PlanRow, sizing: Sizing, lengths: Lengths | None) -> str:
     goal = f"A change of {100 * row.mde:g}% in {row.metric} (now {row.baseline:.4g})"
     length = weeks_in_words(row.days_needed // 7) if row.days_needed else "over three years"
     text = f"{goal} needs {row.users_needed:,} users in all and {length}"
     if row.is_feasible:
         text += f", which should bring {row.users_expected:,} users and {row.power:.0%} power."
+        text += f" {lengths.explain()}" if lengths else ""
     else:
         text += f". This is not feasible: the limit is {weeks_in_words(sizing.max_weeks)}."
     text += f" In {weeks_in_words(sizing.min_weeks)} you could detect {row.shortest_run_mde:.1%}."

@@ -2,8 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from twyman.stats.power import detectable_rate, rate_variance, variant_sizes
+
+if TYPE_CHECKING:  # it loads SciPy
+    from twyman.stats.spending import Rule
 
 
 @dataclass(frozen=True)
@@ -17,10 +21,33 @@ class RatePlan:
     daily_events: float | None  # that carry the metric, over all variants
     min_weeks: int
     max_weeks: int
+    min_days: float | None = None  # before an early stop, if it may stop early
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        """Events in each variant."""
+        """Events in each variant, at the most."""
+        if not self.min_days:
+            return self._single_look_sizes
+        days = sum(self._single_look_sizes) / self.daily_events if self.daily_events else 0
+        inflation = self._rule(days or 4 * self.min_days).inflation
+        return tuple(math.ceil(size * inflation) for size in self._single_look_sizes)
+
+    def _rule(self, days: float) -> "Rule":
+        from twyman.sizing.stopping import planned_rule
+
+        weeks = max(math.ceil(days / 7), self.min_weeks)
+        return planned_rule(
+            self.alpha, self.power, len(self.weights), self.min_days or 0, 7 * weeks
+        )
+
+    def _stopping(self, days: float) -> list[str]:
+        from twyman.sizing.stopping import expected_lengths
+
+        rule = self._rule(days)
+        return [expected_lengths(rule, lambda day: rule.drift**2 * day / days).explain()]
+
+    @property
+    def _single_look_sizes(self) -> tuple[int, ...]:
         variances = (
             rate_variance(rate, self.design_effect) for rate in (self.baseline, self.target)
         )
@@ -63,7 +90,8 @@ class RatePlan:
         shown = f"{days:.1f}" if days < 20 else f"{days:.0f}"
         taken = f"At {daily_events:,.6g} such events a day that takes {shown} days"
         if weeks <= max(self.max_weeks, self.min_weeks):
-            return [f"{taken}, so run for {weeks_in_words(weeks)} ({7 * weeks} days)."]
+            advice = f"{taken}, so run for {weeks_in_words(weeks)} ({7 * weeks} days)."
+            return [advice, *(self._stopping(days) if self.min_days else [])]
         reachable = detectable_rate(
             self.baseline,
             7 * self.min_weeks * daily_events,

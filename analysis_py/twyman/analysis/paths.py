@@ -1,0 +1,109 @@
+"""The path of each variant's primary metric between the boundaries for stopping early."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from twyman.analysis.comparisons import Comparison
+from twyman.analysis.evidence import Evidence
+from twyman.stats.effect import Effect, Interval
+from twyman.stats.spending import Gate, Rule, passing_scores
+from twyman.stats.stagewise import Stagewise
+
+
+class Step(NamedTuple):
+    look: Evidence
+    primary: Comparison
+    gate: Gate
+
+    @property
+    def score(self) -> float:
+        """Positive is better. NaN without an estimate, which crosses nothing."""
+        effect = self.primary.effect
+        return direction(self.primary) * effect.z_score if effect else math.nan
+
+    @property
+    def is_win(self) -> bool:
+        return self.score >= self.gate.high
+
+    @property
+    def is_futile(self) -> bool:
+        return self.score < self.gate.low
+
+
+class Ending(NamedTuple):
+    """The last look's estimate, allowing for the rule."""
+
+    effect: Effect
+    sign: int
+    stagewise: Stagewise
+    is_win: bool
+
+    @classmethod
+    def after(cls, passed: Sequence[Gate], step: Step) -> "Ending | None":
+        if not (effect := step.primary.effect):
+            return None
+        stagewise = Stagewise(passed, step.gate.information or 1.0, step.score)
+        return cls(effect, direction(step.primary), stagewise, step.is_win)
+
+    @property
+    def point(self) -> tuple[float, float | None]:
+        """The median-unbiased effect, and its lift."""
+        return self._at(self.stagewise.median)
+
+    def intervals(self, alpha: float) -> tuple[Interval, Interval | None]:
+        """The effect's and the lift's."""
+        low, high = map(self._at, self.stagewise.interval(alpha)[:: self.sign])
+        lifts = None if low[1] is None or high[1] is None else Interval(low[1], high[1])
+        return Interval(low[0], high[0]), lifts
+
+    def _at(self, score: float) -> tuple[float, float | None]:
+        """Through the estimator's own intervals, which allow for skew and for control's error."""
+        distance = self.sign * (score - self.stagewise.score)
+        if abs(distance) < 1e-6:
+            return self.effect.effect, self.effect.lift
+        lifts, end = self.effect.lift_interval(z=abs(distance)), int(distance > 0)
+        return self.effect.interval(z=abs(distance))[end], lifts[end] if lifts else None
+
+
+def steps_of(evidence: Evidence, variant: str) -> Iterator[Step]:
+    """Lazily, since nothing after a stop is read."""
+    experiment, looks = evidence.analysis.experiment, _looks(evidence)
+    subject = experiment.primary or "", variant
+    seen = ((look.elapsed_days, information(look.headlines[subject])) for look in looks)
+    for look, gate in zip(looks, _rule(evidence).gates(seen), strict=True):
+        yield Step(look, look.headlines[subject], gate)
+
+
+def passing_score(evidence: Evidence, look: Evidence, metric: str, variant: str) -> float:
+    """The critical value at which a guardrail may pass at that look."""
+    at_us, days = look.plan.as_of_us, evidence.analysis.planned_days
+    seen = [
+        (each.elapsed_days / days, information(each.headlines[metric, variant]))
+        for each in _looks(evidence)
+        if each.plan.as_of_us <= at_us
+    ]
+    return list(passing_scores(seen, min(evidence.settings.alpha, 0.25)))[-1]
+
+
+def information(comparison: Comparison) -> float:
+    """About the lift. About the difference, it would fall as a count per user grows."""
+    effect = comparison.effect
+    if not (effect and 0 < effect.std_error < math.inf):
+        return 0.0
+    return (effect.control_value / effect.std_error) ** 2
+
+
+def direction(comparison: Comparison) -> int:
+    return 1 if comparison.metric.definition.better == "higher" else -1
+
+
+def _looks(evidence: Evidence) -> list[Evidence]:
+    return [*evidence.earlier_looks, *([evidence] if evidence.is_complete else [])]
+
+
+def _rule(evidence: Evidence) -> Rule:
+    experiment, settings = evidence.analysis.experiment, evidence.settings
+    assert experiment.early_stopping and experiment.days
+    span = experiment.early_stopping.min_days, experiment.days
+    return Rule.of(settings.alpha, settings.power, len(experiment.variants), experiment.mde, *span)

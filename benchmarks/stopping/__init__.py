@@ -1,0 +1,1 @@
+"""What stopping early saves, and what shrinking lifts gains."""

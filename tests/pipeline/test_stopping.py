@@ -1,0 +1,197 @@
+"""Stopping early and the programme, on orders whose rate each experiment sets."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import stats
+
+from tests.harness import Project, experiment
+from twyman.definitions.loading import parse_definitions
+from twyman.errors import InputError
+
+START, DAY = pd.Timestamp("2026-03-02"), pd.Timedelta(days=1)
+METRICS = {
+    "orders": {"type": "count", "of": "sales"},
+    "returns": {"type": "count", "of": "sales", "where": "is_returned", "better": "lower"},
+    "capped": {"type": "sum", "of": "sales", "value": "price", "cap": "p90"},
+    "soon": {"type": "proportion", "of": "sales", "window_hours": 48},
+    "price": {"type": "average", "of": "sales", "value": "price"},
+    "median": {"type": "quantile", "of": "sales", "value": "price", "p": 0.5},
+}
+NEVER = {"never": METRICS["returns"] | {"where": "price < 0"}}
+RULED = experiment(days=28, primary="orders", mde="8%", early_stopping=True, metrics=[])
+
+
+class Case(NamedTuple):
+    rate: object = 1.0  # treatment's, or a function of the day and the days since exposure
+    plan: dict = {}
+    returns: float = 1.0
+    users: int = 4000
+
+
+KINDS = {name: Case(1.1, {"primary": name, "mde": None}) for name in METRICS}
+CASES = KINDS | {
+    "gain": Case(1.4, {"guardrails": {"returns": "300%"}}),
+    "fall": Case(0.75, {"primary": "returns", "mde": "10%"}, returns=0.5),
+    "loss": Case(0.8),
+    "reversed_later": Case(lambda day, _: np.where(day < 9, 1.6, 0.6)),
+    "fading": Case(lambda _, since: np.where(since < 2, 2.0, 1.0)),
+    "unproven": Case(1.4, {"guardrails": {"returns": "40%"}}, returns=1.1),
+    "breach": Case(1.4, {"guardrails": {"returns": "10%"}}, returns=2.0),
+    "patient": Case(1.4, {"early_stopping": {"min_days": 14}}),
+    "fixed": Case(1.4, {"early_stopping": False}),
+    "rolled_out": Case(1.5),
+    "triggered": Case(1.4, {"trigger": {"of": "sales"}, "start": "2026-03-02 09:30"}),
+    "no_returns": Case(1.4, {"guardrails": {"never": {"absolute": 0.05}}}),
+    **{f"past_{n}": Case(1 + n / 50, {"early_stopping": False}, users=400) for n in range(4)},
+}
+
+
+def simulate(name, case, rng):
+    ids = np.array([f"{name} {n}" for n in range(case.users)])
+    is_treated, entered = np.arange(case.users) % 2 == 1, 28 * rng.random(case.users) ** 2
+    owners = np.repeat(np.arange(case.users), rng.poisson(45 * rng.gamma(4, 0.25, case.users)))
+    day = rng.uniform(-14, 31, len(owners))
+    since = day - entered[owners]
+    is_changed = is_treated[owners] & (since > 0)
+    rate = case.rate(day, since) if callable(case.rate) else case.rate
+    sales = pd.DataFrame({"user_id": ids[owners], "occurred_at": START + day * DAY})
+    sales["price"] = rng.lognormal(3, 1, len(owners))
+    sales["is_returned"] = rng.random(len(owners)) < 0.2 * np.where(is_changed, case.returns, 1)
+    users = pd.DataFrame({"user_id": ids, "assigned_at": START + entered * DAY})
+    users["experiment_id"], users["variant"] = name, np.where(is_treated, "treatment", "control")
+    if name == "rolled_out":
+        users.loc[entered > 11, "variant"] = "treatment"
+    return users, sales[rng.random(len(owners)) < np.where(is_changed, rate, 1) / 2]
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """Day 10, then the end in the same folder, and the end without any earlier run."""
+    rng = np.random.default_rng(1)
+    users, sales = map(pd.concat, zip(*(simulate(*x, rng) for x in CASES.items()), strict=True))
+    plans = {name: RULED | case.plan for name, case in CASES.items()}
+    projects = [Project(tmp_path_factory.mktemp(name)) for name in ("nightly", "once")]
+    for project in projects:
+        project.write(assignments=users, sales=sales).define(
+            metrics=METRICS | NEVER, experiments=plans
+        )
+    found = {}
+    for name, project, day in zip(
+        ("early", "later", "once"), [projects[0], *projects], (10, 30, 30), strict=True
+    ):
+        project.run(as_of=(START + day * DAY).isoformat())
+        found[name] = {
+            table: project.rows(f"experiment_{table}").set_index("experiment_id").sort_index()
+            for table in ("decisions", "results", "daily", "overview", "programme", "guardrails")
+        }
+    return found
+
+
+def primaries(run):
+    return run["results"].query("role == 'primary' and is_deciding")
+
+
+def path(run, name):
+    return run["daily"].loc[name].dropna(subset="score").sort_values("day")
+
+
+@pytest.mark.parametrize(
+    ("name", "on_day_10", "words", "at_the_end"),
+    [
+        ("gain", "ship", "stopped early, after 7 of 28 days", "ship"),
+        ("fall", "ship", "returns improved: -", "ship"),
+        ("loss", "do_not_ship", "orders got worse", "do_not_ship"),
+        ("reversed_later", "ship", "stopped early", "ship"),
+        ("fading", "keep_running", "may be fading", "inconclusive"),
+        ("unproven", "keep_running", "not every guardrail passes", "inconclusive"),
+        ("breach", "roll_back", "guardrail is breached", "roll_back"),
+        ("triggered", "ship", "after 7.6 of 28 days", "ship"),
+        ("no_returns", "ship", "never is 0 for every user", "ship"),
+        ("patient", "keep_running", "cannot stop before it has 14", "ship"),
+        ("fixed", "keep_running", "however they look before", "ship"),
+    ],
+)
+def test_decisions(runs, name, on_day_10, words, at_the_end):
+    early, once = (runs[run]["decisions"].loc[name] for run in ("early", "once"))
+    assert early.decision == on_day_10 and words in early.reason, early.reason
+    assert once.decision == at_the_end, once.reason
+
+
+def test_nothing_stops_before_min_days(runs):
+    days = runs["once"]["overview"].elapsed_days
+    assert (days["gain"], days["patient"], days["fixed"]) == (7, 14, 28)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_a_past_look_is_what_that_night_saw(runs, name):
+    """Its caps, covariates and open windows included."""
+    early, once = path(runs["early"], name), path(runs["once"], name)
+    columns = ["score", "winning_score"]
+    assert once[columns][: len(early)].to_numpy() == approx(early[columns].to_numpy(), rel=1e-6)
+    if runs["early"]["decisions"].decision[name] == "keep_running":
+        that_night = primaries(runs["early"]).loc[name]  # from the totals that SQL gave
+        assert len(early) == 4
+        assert 2 * stats.norm.sf(abs(once.score.iloc[3])) == approx(that_night.p_value, rel=1e-6)
+
+
+def test_the_result_does_not_depend_on_the_schedule(runs):
+    columns = ["lift", "lift_low", "lift_high", "p_value", "control_users"]
+    later, once = (primaries(runs[run]).drop("rolled_out")[columns] for run in ("later", "once"))
+    pd.testing.assert_frame_equal(later, once)
+    later, once = (runs[run]["decisions"].drop("rolled_out").decision for run in ("later", "once"))
+    pd.testing.assert_series_equal(later, once)
+
+
+def test_a_stop_stands_once_the_team_has_rolled_out(runs):
+    assert runs["once"]["decisions"].decision["rolled_out"] == "untrustworthy"
+    assert runs["later"]["decisions"].decision["rolled_out"] == "ship"
+    assert runs["later"]["overview"].is_sealed["rolled_out"]
+
+
+def test_intervals_agree_with_decisions_and_hold_the_truth(runs):
+    results = primaries(runs["once"])
+    # No look came before the first, so a stop there needs no correction.
+    assert results.ci_high["gain"] - results.effect["gain"] == approx(
+        1.96 * results.std_error["gain"], rel=0.02
+    )
+    assert results.lift_low["unproven"] < 0.4 < results.lift_high["unproven"]
+    assert results.lift_low["fall"] < 0.75 * 0.5 - 1 < results.lift_high["fall"]
+    assert (results.is_significant == (results.lift_low * results.lift_high > 0))[[*KINDS]].all()
+    assert ((results.lift_low < results.lift) & (results.lift < results.lift_high)).all()
+
+
+def test_the_programme_waits_for_enough_experiments_and_counts_sealed_ones(runs):
+    early, later = runs["early"]["programme"], runs["later"]["programme"]
+    assert "gain" in early.index and "fixed" not in early.index
+    assert early.shrunk_lift.isna().all()
+    assert set(later.index) == set(CASES)
+    orders = later.query("metric == 'orders'")
+    assert orders.lift.to_numpy() == approx(primaries(runs["later"]).lift[orders.index].to_numpy())
+    assert (orders.prior_experiments == len(orders)).all()
+    assert (orders.shrunk_lift / orders.lift).between(0, 1, inclusive="neither").all()
+    untrusted = runs["once"]["programme"].loc["rolled_out"]
+    assert not untrusted.is_trusted and np.isnan(untrusted.shrunk_lift)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"primary": None}, "needs a primary"),
+        ({"days": 7}, "waits 7 days"),
+        ({"stages": {}}, "cannot go with stages"),
+        ({"primary": "untimed"}, "'untimed' reads assignments"),
+        ({"early_stopping": "maybe"}, "early_stopping"),
+    ],
+)
+def test_what_cannot_stop_early_is_refused(changes, words):
+    document = {
+        "sources": {name: {"path": f"{name}.csv"} for name in ("assignments", "sales")},
+        "metrics": METRICS | {"untimed": {"type": "sum", "of": "assignments", "value": "x"}},
+        "experiments": {"test": RULED | changes},
+    }
+    with pytest.raises(InputError, match=words):
+        parse_definitions(document)
