@@ -52,7 +52,8 @@ KNOWN_EVENTS = [
 
 def definitions(histories, load):
     """The session gap changes in the second load, a metric in the third, a margin in the last."""
-    purchase = {"of": "observations", "where": f"is_purchase and value > {5 if load < 2 else 9}"}
+    purchase = {"of": "observations", "where": "is_purchase and value > 9"}
+    edited = purchase | ({"where": "is_purchase and value > 5"} if load < 2 else {})
     return {
         "settings": {
             "session_gap_minutes": 20 if load == 0 else 30,
@@ -60,8 +61,7 @@ def definitions(histories, load):
         },
         "metrics": {
             "spend": {"type": "sum", "value": "value"} | purchase,
-            "early_spend": {"type": "sum", "value": "value", "window_hours": WINDOW_HOURS}
-            | purchase,
+            "early_spend": {"type": "sum", "value": "value", "window_hours": WINDOW_HOURS} | edited,
             "support_cost": {"type": "sum", "of": "tickets", "value": "cost"},
             "session_revenue": {"type": "average", "of": "sessions", "value": "revenue"},
         },
