@@ -5,8 +5,8 @@
 select
     {{ twyman.listed(own, 'shown.') }}
     coalesce(shown.is_sequential, not shown.is_complete) as is_sequential,
-    coalesce(listed.is_sealed, false) as is_sealed
+    coalesce(records.is_sealed, false) as is_sealed
 from ({{ twyman.rows_by_run(own + ['is_sequential'], "stored.table_name = 'overview'") }}) as shown
-inner join {{ history }} as listed
-    on shown.run_id = listed.run_id and shown.experiment_id = listed.experiment_id
-where listed.table_name = 'experiments' and listed.run_id = (select max(run_id) from {{ history }})
+inner join {{ history }} as records
+    on shown.run_id = records.run_id and shown.experiment_id = records.experiment_id
+where records.table_name = 'experiments' and records.run_id = (select max(run_id) from {{ history }})
