@@ -7,8 +7,11 @@ Two executors of one core each run in processes of their own, on loopback.
 
 import json
 import os
+import pickle
+import re
 import time
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,23 +20,29 @@ import typer
 import yaml
 
 from benchmarks.workload import Workload, definitions, write_workload
-from tests.engines.comparing import differences
+from testbed.comparing import differences
 from twyman.running.options import RunOptions
 from twyman.running.pipeline import run_pipeline
+from twyman.warehouse.base import BlockTask, Result
 from twyman.warehouse.sessions import ADAPTED
 from twyman.warehouse.spark import SparkWarehouse
 
 
 class CountingWarehouse(SparkWarehouse):
-    """Adds up all that the Python models read, and the result tables."""
+    """Adds up all that reaches the driver: blocks' summaries, small models and result tables."""
 
     bytes_read: Counter[str] = Counter()
 
     def read(self, sql: str) -> pa.Table:
         table = super().read(sql)
-        is_table = sql.startswith("select * from twyman.")
-        self.bytes_read[sql.rpartition(".")[2] if is_table else "sources"] += table.nbytes
+        model = re.fullmatch(r"select \* from \S+\.`?(\w+)`?( as t)?", sql)
+        self.bytes_read[model[1] if model else "other queries"] += table.nbytes
         return table
+
+    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+        for result in super().map_blocks(task, queries):
+            self.bytes_read["summaries of blocks"] += len(pickle.dumps(result))
+            yield result
 
 
 def run_on_spark(workload: Workload, folder: Path) -> dict[str, pa.Table]:
@@ -112,7 +121,7 @@ def main(folder: Path, users: int = 185_000) -> None:
             "terabytes_shuffled": work["bytes_shuffled"] * scale / 1e12,
             "terabytes_written": work["bytes_written"] * scale / 1e12,
         },
-        "bytes_python_read": CountingWarehouse.bytes_read.total(),
+        "bytes_to_the_driver": CountingWarehouse.bytes_read.total(),
         "of_which": dict(CountingWarehouse.bytes_read.most_common()),
         "result_rows": len(found["experiment_results"]),
         "differences": differences(expected, found),

@@ -1,6 +1,6 @@
 """Writes the benchmark's events.parquet, assignments.parquet and twyman.yml.
 
-    python benchmarks/workload.py FOLDER [--users N] [--days N] [--experiments N] ...
+    python benchmarks/workload.py FOLDER [--users N] [--days N] [--experiments N] [--crowded] ...
 
 The defaults give about 19.7 million events. No treatment has an effect. Users are simulated a
 chunk at a time and DuckDB sorts the result on disk, so memory does not grow with the size.
@@ -67,9 +67,10 @@ select
     event_name,
     md5(page_view_id)::uuid::varchar as page_view_id,
     value,
-    load_time_ms
+    load_time_ms{sequences}
 from (select * from read_parquet($chunks) order by received_at, event_id)
 """
+SEQUENCES = ", md5(stream_id)::uuid::varchar as stream_id, sequence_number"
 ASSIGNMENTS_AS_THEY_ARRIVE = """
 select * from read_parquet($chunks) order by assigned_at, experiment_id, user_id
 """
@@ -90,6 +91,8 @@ class Workload:
     share: float = 0.5  # of all users, in each experiment; fewer if fewer reach its pages
     length_days: int | None = None  # staggers experiments of this length over the history
     seed: int = 0
+    # Instead of `share`, all who view any page are exposed. Events also have sequence numbers.
+    crowded: bool = False
 
     def __post_init__(self) -> None:
         if self.days <= FIRST_START + 4:
@@ -107,11 +110,12 @@ class Workload:
         last_start = FIRST_START + 4 if self.length_days is None else self.days - 2
         starts = np.linspace(FIRST_START, last_start, self.experiments).round().astype(int)
         for number, start in enumerate(starts.tolist()):
+            pages = rng.choice(PAGE_URLS, PAGES_PER_EXPERIMENT, replace=False).tolist()
             yield Planned(
                 f"experiment_{number:03}",
                 FIRST_DAY + timedelta(start),
                 self.length_days or self.days - start,
-                rng.choice(PAGE_URLS, PAGES_PER_EXPERIMENT, replace=False).tolist(),
+                list(PAGE_URLS) if self.crowded else pages,
             )
 
 
@@ -143,7 +147,8 @@ def write_workload(workload: Workload, folder: str | Path) -> None:
         for chunk, first_user in enumerate(range(0, workload.users, USERS_PER_CHUNK)):
             users = min(USERS_PER_CHUNK, workload.users - first_user)
             _simulate_chunk(workload, chunk, users).write(Path(scratch, str(chunk)))
-        queries = {"events": EVENTS_AS_THEY_ARRIVE, "assignments": ASSIGNMENTS_AS_THEY_ARRIVE}
+        events = EVENTS_AS_THEY_ARRIVE.format(sequences=SEQUENCES if workload.crowded else "")
+        queries = {"events": events, "assignments": ASSIGNMENTS_AS_THEY_ARRIVE}
         with duckdb.connect(config={"memory_limit": "3GB", "temp_directory": scratch}) as db:
             for name, query in queries.items():
                 chunks = str(Path(scratch, "*", f"{name}.parquet"))
@@ -164,7 +169,7 @@ def _simulate_chunk(workload: Workload, chunk: int, users: int) -> Traffic:
     views = events.filter(pc.field("event_name") == "page_view")
     views = views.select(["user_id", "occurred_at", "page_url"])
     rng = np.random.default_rng([workload.seed, chunk])
-    size = round(workload.share * users)
+    size = users if workload.crowded else round(workload.share * users)
     return Traffic(events, pa.concat_tables(_assign(rng, views, p, size) for p in workload.plan()))
 
 
@@ -199,9 +204,10 @@ def main(
     share: float = Workload.share,
     length_days: int | None = Workload.length_days,
     seed: int = Workload.seed,
+    crowded: bool = Workload.crowded,
 ) -> None:
     """Write the benchmark's events, assignments and definitions into FOLDER."""
-    write_workload(Workload(users, days, experiments, share, length_days, seed), folder)
+    write_workload(Workload(users, days, experiments, share, length_days, seed, crowded), folder)
 
 
 if __name__ == "__main__":

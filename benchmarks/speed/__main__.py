@@ -33,6 +33,13 @@ def main_workload(root: Path) -> Iterator[str]:
         yield f"Its Python stage alone: {python_stage(root / folder)}"
 
 
+def crowded(root: Path) -> Iterator[str]:
+    for name, folder, workload in (("19.7", "crowded", FULL), ("2", "crowded_tenth", TENTH)):
+        inputs = workload_in(root / folder, replace(workload, crowded=True))
+        yield _beside_baseline(f"Crowded, {name} million events", inputs)
+        yield f"Its Python stage alone: {python_stage(inputs)}"
+
+
 def start_up(root: Path) -> Iterator[str]:
     empty, demo = root / "empty", root / "demo"
     for folder in (empty, demo):
@@ -105,6 +112,7 @@ def spilling(root: Path) -> Iterator[str]:
 
 PARTS = {
     "main": main_workload,
+    "crowded": crowded,
     "start-up": start_up,
     "nightly": nightly,
     "shapes": other_shapes,

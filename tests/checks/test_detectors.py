@@ -1,13 +1,12 @@
-"""The checks on aggregates built in NumPy, and the benchmark that does the same."""
+"""The checks on simulated users, through the fold but without dbt."""
 
 import numpy as np
 import pytest
 from pytest import approx
 
-from benchmarks.alerts.__main__ import DETECTORS, false_alerts
-from benchmarks.alerts.aggregating import look_at
-from benchmarks.alerts.world import DAYS, PRIMARY, Fault, simulate
-from twyman.analysis.evidence import Evidence
+from testbed.alerts.aggregating import look_at
+from testbed.alerts.detectors import DETECTORS, false_alerts
+from testbed.alerts.world import DAYS, PRIMARY, Fault, simulate
 from twyman.checks.battery import run_checks
 from twyman.checks.families import contrast_status, corrected
 from twyman.checks.trust import Trust
@@ -54,17 +53,6 @@ def test_a_few_healthy_experiments_are_quiet_on_their_last_day():
     assert not once
 
 
-def test_the_benchmarks_quick_evidence_gives_the_real_checks():
-    quick = look(Fault(primary_in_one_segment=1.5))
-    real = Evidence(quick.plan, quick.analysis, quick.aggregates, quick.cohorts)
-    ours, theirs = (
-        {(c.check_name, c.metric, c.segment, c.status): c.p_value for c in run_checks([e])[1]}
-        for e in (quick, real)
-    )
-    # Double averages differ by n / (n - 1): the real n counts only users who have a value.
-    assert ours == approx(theirs, abs=0.002)
-
-
 def test_checks_that_need_times_are_skipped_without_them():
     evidence = look(Fault(users=500))
     evidence.analysis.ends_us = NEVER
@@ -97,5 +85,5 @@ def test_an_alert_has_to_be_large_enough_to_matter(lifts, is_significant, status
 )
 def test_a_collapsed_day_is_told_from_growth_and_from_chance(events, share):
     evidence = look(Fault(users=500))
-    evidence.aggregates.groups["event_volumes",].update(events=events, visits=events)
+    evidence.aggregates.group("event_volumes", analysis_key=1).update(events=events, visits=events)
     assert volume_rows(evidence)[0].lowest_day_share == approx(share)

@@ -1,8 +1,8 @@
-"""Small versions of `benchmarks.aa`. Each bound on one rate leaves 0.1% of its binomial outside."""
+"""Small versions of the A/A studies. Each bound on one rate leaves 0.1% of its binomial outside."""
 
 from scipy.stats import binom
 
-from benchmarks import aa
+from testbed import aa
 from tests.harness import PUBLIC_DATA, Project, needs_public_data
 
 EXPERIMENTS = 150

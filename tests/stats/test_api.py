@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import twyman
-from benchmarks.calibration import designs
+from testbed.calibration import designs
 from twyman import api, mean_effect, quantile_effect
 from twyman.stats import power
 

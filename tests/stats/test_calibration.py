@@ -1,11 +1,11 @@
-"""Short runs of the calibration benchmark. Each limit allows three Monte Carlo standard errors."""
+"""Short runs of the calibration studies. Each limit allows three Monte Carlo standard errors."""
 
 import math
 
 import pytest
 
-from benchmarks.calibration import coverage, peeking
-from benchmarks.calibration.designs import MEAN_DESIGNS, QUANTILE_DESIGNS
+from testbed.calibration import coverage, peeking
+from testbed.calibration.designs import MEAN_DESIGNS, QUANTILE_DESIGNS
 
 DESIGNS = {design.name: design for design in QUANTILE_DESIGNS + MEAN_DESIGNS}
 

@@ -4,21 +4,11 @@ import pytest
 from twyman.stats.moments import Moments
 
 
-def summed(values, shift):
-    z = np.array(values, dtype=float) - np.array(shift)[:, None]
-    y, d = z[0], z[-1]
-    third = [(y**3).sum(), (y * y * d).sum(), (y * d * d).sum(), (d**3).sum()]
-    return Moments.from_sums(len(y), shift, z.sum(axis=1), z @ z.T, third[: len(z) ** 2])
-
-
-@pytest.mark.parametrize(
-    "build", [lambda v: Moments.from_arrays(*v, third=2), lambda v: summed(v, [5, -2])]
-)
-def test_moments_are_centred_whatever_the_shift(rng, build):
+def test_moments_are_centred(rng):
     values = np.sort(rng.lognormal(size=(2, 40_000)))
     y, d = values - values.mean(axis=1, keepdims=True)
 
-    moments = build(values)
+    moments = Moments.from_arrays(*values, third=2)
 
     assert moments.mean == pytest.approx(values.mean(axis=1))
     assert moments.covariance == pytest.approx(np.cov(values))
@@ -30,11 +20,10 @@ def test_a_large_mean_does_not_swallow_the_variance():
 
 
 @pytest.mark.parametrize("constant", [0.0, 0.1])
-def test_a_constant_stays_exact_under_another_arms_shift(constant):
-    moments = summed([[constant] * 1001], [0.37])
+def test_a_constant_stays_exact_across_blocks(constant):
+    moments = Moments.from_arrays([constant] * 1001) + Moments.from_arrays([constant] * 7)
 
-    assert moments.cross[0, 0] == 0
-    assert moments.mean[0] == pytest.approx(constant, abs=0, rel=1e-12)
+    assert (moments.mean[0], moments.cross[0, 0]) == (constant, 0)
 
 
 def test_pooling_selecting_and_transforming_match_the_raw_values(rng):
@@ -49,9 +38,13 @@ def test_pooling_selecting_and_transforming_match_the_raw_values(rng):
     assert difference.covariance[0, 0] == pytest.approx(np.var(values[0] - 2 * values[1], ddof=1))
 
 
-def test_third_moments_never_end_up_on_another_variable(rng):
-    moments = Moments.from_arrays(*rng.lognormal(size=(3, 20)), third=2)
+@pytest.mark.parametrize(("chosen", "cubed"), [([0, 1], 2), ([1, 0], 2), ([0, 2], 1), ([1], 1)])
+def test_third_moments_go_with_their_variables(rng, chosen, cubed):
+    values = rng.lognormal(size=(3, 20))
+    moments = Moments.from_arrays(*values, third=2)
 
-    assert len(moments.select([0, 1]).third) == 4
-    assert len(moments.select([0, 2]).third) == 1
-    assert moments.select([1, 0]).third is None
+    centred = (values - values.mean(axis=1, keepdims=True))[chosen[:cubed]]
+    assert moments.select(chosen).third == pytest.approx(
+        [a**2 @ b for a in centred for b in centred]
+    )
+    assert moments.select([2, *chosen]).third is None

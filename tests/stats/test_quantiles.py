@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from benchmarks.calibration import designs
-from benchmarks.calibration.estimators import (
+from testbed.calibration import designs
+from testbed.calibration.estimators import (
     estimator,
     fully_weighted_effect,
     quantile_regression_effect,
@@ -178,7 +178,7 @@ def test_the_published_interval_matches_its_influence_function_at_the_true_densi
     assert effect.std_error == pytest.approx(influence.std() / math.sqrt(len(y)), rel=0.03)
 
 
-def test_the_benchmarks_quantile_regression_matches_a_linear_program(rng):
+def test_the_yardsticks_quantile_regression_matches_a_linear_program(rng):
     y, arm, x = designs.udemy_arrays(rng)
     design = np.array([np.ones(len(y)), arm, x])
     dual = optimize.linprog(-y, A_eq=design, b_eq=0.75 * design.sum(axis=1), bounds=(0, 1))

@@ -5,7 +5,6 @@ from pytest import approx
 
 from benchmarks import workload
 from benchmarks.baseline import run_baseline
-from tests.reference import Experiment, Metric, Reference
 
 SMALL = workload.Workload(users=400, experiments=2)
 
@@ -45,6 +44,17 @@ def test_each_experiment_exposes_half_the_users_at_page_views_of_its_own(tables)
         assert first.date().isoformat() == experiment["start"]
 
 
+def test_a_crowded_workload_has_most_users_everywhere_and_numbers_its_events(tmp_path, tables):
+    workload.write_workload(workload.Workload(users=400, crowded=True), tmp_path)
+    events, assignments = (
+        pd.read_parquet(tmp_path / f"{name}.parquet") for name in ("events", "assignments")
+    )
+    assert (assignments.groupby("user_id").experiment_id.nunique() == 10).sum() > 0.9 * 400
+    streams = events.drop_duplicates("event_id").groupby("stream_id").sequence_number
+    assert (streams.max() == streams.size()).all()
+    assert set(events) - set(tables[0]) == {"stream_id", "sequence_number"}
+
+
 def test_staggered_experiments_keep_their_length_and_some_still_run():
     history = workload.Workload(days=90, experiments=20, length_days=14)
     plan = list(history.plan())
@@ -53,14 +63,17 @@ def test_staggered_experiments_keep_their_length_and_some_still_run():
 
 
 @pytest.mark.parametrize(("mode", "sessions_query"), [("grouped", 2), ("per-metric", 9)])
-def test_the_baseline_sums_match_the_reference(folder, tables, mode, sessions_query):
+def test_the_baseline_sums_match_pandas(folder, tables, mode, sessions_query):
     queries = run_baseline(folder, mode).sums["experiment_000"]
-    planned = next(SMALL.plan())
-    experiment = Experiment(planned.experiment_id, str(planned.start), planned.days)
-    reference = Reference(*tables)
-    revenue = Metric("observations", lambda rows: rows.value, lambda r: r.event_name == "purchase")
+    events, assignments = tables
+    control = assignments.query("experiment_id == 'experiment_000' and variant == 'control'")
+    rows = events.drop_duplicates("event_id").merge(control).sort_values(["user_id", "occurred_at"])
+    rows["revenue"] = rows.value.where(rows.event_name == "purchase", 0)
+    until_next = -rows.groupby("user_id").occurred_at.diff(-1)
+    rows["ends_session"] = ~(until_next < pd.Timedelta(minutes=30))
+    during = rows.query("occurred_at >= assigned_at").groupby("user_id")
 
-    for query, metric in [(0, revenue), (sessions_query, Metric("sessions"))]:
-        totals = reference.totals(experiment, metric).query("variant == 'control'").total
+    for query, column in [(0, "revenue"), (sessions_query, "ends_session")]:
+        totals = during[column].sum()
         _, users, total, _, squares, *_ = min(queries[query])
-        assert (users, total, squares) == approx((len(totals), totals.sum(), np.sum(totals**2)))
+        assert (users, total, squares) == approx((len(control), totals.sum(), np.sum(totals**2)))

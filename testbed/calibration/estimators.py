@@ -6,17 +6,14 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.calibration.designs import Sample
-from twyman.plan.literals import CURVE_MESH, METRIC_MESH
-from twyman.plan.series import ROW_CURVE, USER_CURVE
+from testbed.calibration.designs import Sample
+from twyman.plan.estimands import ROW_CURVE, USER_STEPS
+from twyman.stats.bins import COARSE, Bins, Refinement, heavy_ranges, interval_ranges
 from twyman.stats.effect import Effect
-from twyman.stats.histogram import Histogram
 from twyman.stats.means import mean_effect
 from twyman.stats.moments import Moments
-from twyman.stats.quantiles import QuantileArm, quantile_arms, quantile_effect
-
-# As in the model twyman_bin_splits.
-MOST_PIECES = 16_384
+from twyman.stats.quantiles import QuantileArm, count_moments, quantile_arms, quantile_effect
+from twyman.stats.runs import Runs
 
 
 def estimator(sample: Sample, p: float | None, binned: bool = False) -> Callable[..., Effect]:
@@ -37,41 +34,18 @@ def estimator(sample: Sample, p: float | None, binned: bool = False) -> Callable
 
 
 def binned_arm(sample: Sample, is_member: np.ndarray, p: float) -> QuantileArm:
-    """The aggregates as the warehouse supplies them."""
+    """The fold's passes over one arm: coarse bins, closer looks, and lastly the counts."""
     values, owners = _rows_of(sample, is_member)
-    curve = USER_CURVE if sample.owners is None else ROW_CURVE
-    members, histogram = np.flatnonzero(is_member), warehouse_histogram(values, p, curve)
-    rows = np.bincount(owners, minlength=len(is_member))[members]
-    below = np.bincount(owners, values <= histogram.threshold(p), len(is_member))[members]
-    moments = Moments.from_arrays(below, rows, *(x[members] for x in sample.features))
-    return QuantileArm(histogram, moments, np.count_nonzero(rows))
+    order, members = np.argsort(owners, kind="stable"), np.flatnonzero(is_member)
+    rows = Runs.of(values[order], np.bincount(owners, minlength=len(is_member))[members])
+    levels = sorted({p, *(USER_STEPS if sample.owners is None else ROW_CURVE)})
 
-
-def warehouse_histogram(values: np.ndarray, p: float, curve: list[float]) -> Histogram:
-    """Bins 1% wide, cut into finer pieces the nearer they are to any level, ends apart."""
-    ordered, n = np.sort(values), len(values)
-    with np.errstate(divide="ignore"):
-        sizes = np.floor(100 * np.log(np.abs(ordered)) + 0.5)
-    starts_bin = (sizes[1:] != sizes[:-1]) | (np.sign(ordered[1:]) != np.sign(ordered[:-1]))
-    bins = _histogram(ordered, starts_bin)
-
-    through = np.cumsum(bins.counts)
-    rows_per_piece = np.full(len(through), n / 100)
-    meshes = dict.fromkeys(curve, CURVE_MESH) | {p: METRIC_MESH}
-    for level, (fineness, grading, reach) in meshes.items():
-        error = np.sqrt(level * (1 - level) * n)
-        distance = np.maximum(level * n - through, through - bins.counts - level * n)
-        finer = np.maximum(error / fineness, distance / grading)
-        np.minimum(rows_per_piece, finer, out=rows_per_piece, where=distance < reach * error)
-    wanted = np.ceil(bins.counts / rows_per_piece)
-    low, high, pieces = (
-        np.repeat(column, bins.counts.astype(int))
-        for column in (bins.minimums, bins.maximums, np.minimum(wanted, MOST_PIECES) + 0.5**0.5)
-    )
-    piece = np.floor((ordered - low) / np.where(high > low, high - low, 1) * pieces)
-    piece[ordered == high], piece[ordered == low] = np.inf, -1
-    piece[np.repeat(wanted == 1, bins.counts.astype(int))] = 0
-    return _histogram(ordered, starts_bin | (piece[1:] != piece[:-1]))
+    histogram = Bins.of(values, COARSE).histogram()
+    while (ranges := heavy_ranges(histogram, levels)).size:
+        histogram = Refinement.of(values, [ranges]).applied_to(histogram)
+    counts = count_moments(rows, [histogram.threshold(p)], [x[members] for x in sample.features])
+    histogram = Refinement.of(values, interval_ranges(histogram, levels)).applied_to(histogram)
+    return QuantileArm.at(0, 1, histogram, counts)
 
 
 def fully_weighted_effect(sample: Sample, p: float) -> float:
@@ -109,8 +83,3 @@ def _rows_of(sample: Sample, is_member: np.ndarray) -> tuple[np.ndarray, np.ndar
     owners = np.arange(len(sample.y)) if sample.owners is None else sample.owners
     rows = np.flatnonzero(is_member[owners])
     return sample.y[rows], owners[rows]
-
-
-def _histogram(ordered: np.ndarray, starts_bin: np.ndarray) -> Histogram:
-    edges = np.flatnonzero(np.concatenate([[True], starts_bin, [True]]))
-    return Histogram(np.diff(edges), ordered[edges[:-1]], ordered[edges[1:] - 1])

@@ -4,9 +4,9 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator, Mapping
 
-from benchmarks.calibration import coverage, peeking
-from benchmarks.calibration.coverage import Row
-from benchmarks.calibration.designs import MEAN_DESIGNS, QUANTILE_DESIGNS, Design
+from testbed.calibration import coverage, peeking
+from testbed.calibration.coverage import Row
+from testbed.calibration.designs import MEAN_DESIGNS, QUANTILE_DESIGNS, Design
 
 COVERAGES = {
     "plain": "Plain",

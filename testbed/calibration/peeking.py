@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.calibration.coverage import Row, seeded
-from benchmarks.calibration.designs import (
+from testbed.calibration.coverage import Row, seeded
+from testbed.calibration.designs import (
     Random,
     Sample,
     assign,
@@ -14,7 +14,7 @@ from benchmarks.calibration.designs import (
     page_features,
     page_times,
 )
-from benchmarks.calibration.estimators import estimator
+from testbed.calibration.estimators import estimator
 from twyman.stats.effect import critical_z
 from twyman.stats.errors import NotEstimable
 from twyman.stats.sequential import sequential_z

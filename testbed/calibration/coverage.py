@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from benchmarks.calibration.designs import Design, udemy_arrays, udemy_truth
-from benchmarks.calibration.estimators import (
+from testbed.calibration.designs import Design, udemy_arrays, udemy_truth
+from testbed.calibration.estimators import (
     estimator,
     fully_weighted_effect,
     quantile_regression_effect,
@@ -24,7 +24,7 @@ def seeded(name: str, seed: int) -> np.random.Generator:
 
 
 def measure(design: Design, runs: int, seed: int = 0) -> Row:
-    """Coverages and variance reductions, in percent. Quantiles go through the warehouse's bins."""
+    """Coverages and variance reductions, in percent. Quantiles go through the fold's bins."""
     rng, (control, variant) = seeded(design.name, seed), design.truth
     truth = variant - control
     hits, effects = defaultdict(list), defaultdict(list)

@@ -1,21 +1,17 @@
-"""Prints the share of healthy experiments that raise an alert, and each detector's power.
-
-python -m benchmarks.alerts [--healthy N] [--planted N]
-"""
+"""Each check with a fault that it should find, and the two studies of them."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import typer
 
-from benchmarks.alerts.aggregating import look_at
-from benchmarks.alerts.world import DAYS, PRIMARY, Fault, simulate
+from testbed.alerts.aggregating import look_at
+from testbed.alerts.world import DAYS, PRIMARY, Fault, simulate
 from twyman.checks.battery import run_checks
 from twyman.checks.rows import CheckRow
 
-BATCH = 125
+BATCH = 25  # experiments that share each run of a suite, and are held in memory together
 
 
 class Detector(NamedTuple):
@@ -53,6 +49,7 @@ def experiments(
         keys = range(1, min(BATCH, count - first) + 1)
         looks = [look_at(simulate(rng, fault), days, key) for key in keys]
         by_day = [run_checks(day, with_notes=with_notes) for day in zip(*looks, strict=True)]
+        del looks  # or the next batch would be built beside them
         yield from ([checks[key] for checks in by_day] for key in keys)
 
 
@@ -77,22 +74,3 @@ def false_alerts(count: int, seed: int) -> tuple[Counter[str], Counter[str]]:
         for tally, names in ((once, raised[-1]), (daily, set().union(*raised))):
             tally.update([*names, "any"] if names else [])
     return once, daily
-
-
-def main(healthy: int = 1000, planted: int = 50, seed: int = 0) -> None:
-    """Measure the checks on simulated experiments."""
-    if healthy:
-        once, daily = false_alerts(healthy, seed)
-        print(f"| Alert, of {healthy:,} healthy experiments | On the last day | On any day |")
-        for name in sorted({"any", *daily}):
-            shares = f"{once[name] / healthy:.1%} | {daily[name] / healthy:.1%}"
-            print(f"| {name} | {shares} |", flush=True)
-    if planted:
-        print(f"| Check | Planted fault | Found, of {planted} |")
-        for number, detector in enumerate(DETECTORS, 1):
-            found = power(detector, planted, seed + number)
-            print(f"| {detector.check_name} | {detector.size} | {found:.0%} |", flush=True)
-
-
-if __name__ == "__main__":
-    typer.run(main)

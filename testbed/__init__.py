@@ -1,0 +1,1 @@
+"""Simulated worlds and studies that tests and benchmarks share. It imports neither."""
