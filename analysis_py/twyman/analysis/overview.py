@@ -23,6 +23,10 @@ class OverviewRow:
     is_complete: bool
     users: int
     is_trusted: bool
+    is_sequential: bool
+    owner: str | None
+    tags: str | None
+    alpha: float
 
 
 def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
@@ -39,4 +43,8 @@ def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
         evidence.is_complete,
         sum(evidence.everyone.users()),
         is_trusted,
+        evidence.is_sequential,
+        analysis.experiment.owner,
+        ", ".join(analysis.experiment.tags) or None,
+        evidence.settings.alpha,
     )

@@ -6,11 +6,8 @@ from twyman.analysis.comparisons import Comparison
 from twyman.checks.rows import CheckRow
 
 EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale_data")
-
-
-def is_experiment_wide(alert: CheckRow) -> bool:
-    is_one_metric = alert.check_name == "stale_data" and alert.metric
-    return alert.check_name in EXPERIMENT_WIDE and not is_one_metric
+# These name the metric whose rows are in doubt, or none if every metric's are.
+ABOUT_ROWS = ("id_match", "lost_rows", "missing_event", "stale_data")
 
 
 class Trust:
@@ -27,11 +24,15 @@ class Trust:
         return [alert for alert in self.alerts if _spoils(alert, comparison)]
 
 
+def is_experiment_wide(alert: CheckRow) -> bool:
+    if alert.check_name in ABOUT_ROWS:
+        return alert.metric is None
+    return alert.check_name in EXPERIMENT_WIDE
+
+
 def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
     is_same = alert.metric == comparison.metric.name and alert.variant in (None, comparison.variant)
     match alert.check_name:
-        case "stale_data" if alert.metric:
-            return is_same
         case "denominator_shift":
             return is_same
         case "pre_period_bias":
@@ -39,4 +40,4 @@ def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
         case "segment_shift":
             return alert.segment == comparison.cohort.segment
         case name:
-            return name in EXPERIMENT_WIDE
+            return is_experiment_wide(alert) or (name in ABOUT_ROWS and is_same)

@@ -14,6 +14,8 @@ Hours = Annotated[float, Field(gt=0, le=24 * MAX_DAYS)]
 
 class BaseMetric(Strict):
     description: str | None = None
+    label: str | None = Field(None, description="What the report calls it. Default: its name.")
+    unit: str | None = Field(None, description="Such as ms or $. With %, 0.52 is shown as 52%.")
     better: Literal["higher", "lower"] = Field("higher", description="The good direction.")
     scale: Positive = Field(1, description="Multiplies the metric, such as 1000 for 'per mille'.")
 
@@ -117,6 +119,7 @@ class FollowedBy(RowMetric):
     decide_on: Literal["single", "double"] = "single"
 
 
+Rate = Proportion | Retention | Funnel | FollowedBy
 UserTotal = Sum | Count | Proportion | Retention
 Metric = Annotated[
     Sum | Count | Proportion | Average | Ratio | Quantile | Retention | Funnel | FollowedBy,

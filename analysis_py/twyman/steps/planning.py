@@ -16,7 +16,9 @@ from twyman.errors import InputError
 from twyman.plan.clock import to_micros
 from twyman.plan.compiler import compile_plan
 from twyman.plan.model import Plan
+from twyman.plan.reuse import accept_loss
 from twyman.project import PACKAGE_DIR
+from twyman.rollout.recogniser import require_recogniser
 from twyman.warehouse.base import Models
 
 _SCHEMA = pa.schema(dict.fromkeys(["for_models", "for_analysis", "error"], pa.string()))
@@ -24,13 +26,17 @@ _SCHEMA = pa.schema(dict.fromkeys(["for_models", "for_analysis", "error"], pa.st
 
 def plan_step(models: Models) -> pa.Table:
     request = yaml.safe_load(bytes.fromhex(models("twyman_request")["request"][0].as_py()))
+    warehouse = models.warehouse
     try:
         definitions, base_dir = _find_definitions(request)
+        require_recogniser(definitions, base_dir)
         as_of_us = to_micros(_as_of(request["as_of"]))
-        plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, models.warehouse)
+        plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, warehouse)
+        accept_loss(plan, _accepted(request["accepted_losses"]), warehouse.dialect)
     except InputError as error:
         return pa.Table.from_pylist([{"error": str(error)}], _SCHEMA)
     plan.sql.constants["is_demo"] = _is_demo(request)
+    plan.sql.constants["is_dry_run"] = request["is_dry_run"]  # as in `dbt build --empty`
     row = {
         "for_models": plan.sql.model_dump_json(),
         "for_analysis": plan.model_dump_json(exclude={"sql"}),
@@ -54,6 +60,10 @@ def _as_of(text: str) -> datetime:
         raise InputError(f"as_of: '{text}' is not a time such as 2026-03-16T00:00Z.") from error
 
 
+def _accepted(given: Any) -> list[str]:
+    return [str(name) for name in (given if isinstance(given, list) else [given])]
+
+
 def _is_demo(request: dict[str, Any]) -> bool:
     has_definitions = request["config_path"] or request["definitions"] is not None
     return request["is_own_project"] and not has_definitions
@@ -66,7 +76,8 @@ def _find_definitions(request: dict[str, Any]) -> tuple[Definitions, Path]:
         path = Path(request["config_path"])
         return load_definitions(path), path.parent
     if request["definitions"] is not None:
-        return parse_definitions(_as_written(request["definitions"], project_dir)), project_dir
+        document = _as_written(request["definitions"], project_dir)
+        return parse_definitions(document, project_dir / "dbt_project.yml"), project_dir
     if not _is_demo(request):
         raise InputError("No definitions: put them under `vars: twyman:` in dbt_project.yml.")
     from twyman.simulate.demo import write_demo
