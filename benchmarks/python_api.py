@@ -13,7 +13,7 @@ import pyarrow as pa
 import tea_tasting as tt
 
 import twyman
-from benchmarks.calibration.designs import udemy_arrays
+from testbed.calibration.designs import udemy_arrays
 
 LEVEL = 0.75
 

@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 
-from benchmarks.alerts.planning import plan_on
+from testbed.alerts.planning import plan_on
 from tests.harness import Project, experiment
 from twyman.checks import suites
 from twyman.checks.frames import FreshnessRow, LossRow

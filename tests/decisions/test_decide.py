@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from benchmarks.alerts.aggregating import look_at
-from benchmarks.alerts.world import DAYS, GUARDRAIL, PRIMARY, Fault, simulate
+from testbed.alerts.aggregating import look_at
+from testbed.alerts.world import DAYS, GUARDRAIL, PRIMARY, Fault, simulate
 from twyman.analysis.evidence import Evidence
 from twyman.analysis.results import result_rows
 from twyman.checks.battery import run_checks

@@ -1,7 +1,7 @@
 import pytest
 
+from testbed.comparing import published
 from tests.engines import edges
-from tests.engines.comparing import published
 from tests.harness import Project
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 import yaml
 
-from tests.engines.comparing import differences, published, read_tables
+from testbed.comparing import differences, published, read_tables
 from tests.harness import CHECKOUT, Project, command
 from twyman.simulate import Experiment, Treatment, simulate_shop
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from testbed.comparing import differences, published
 from tests.engines import edges
-from tests.engines.comparing import differences, published
 from tests.engines.servers import postgres_server
 from tests.harness import Project, command
 

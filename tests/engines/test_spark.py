@@ -2,8 +2,8 @@
 
 import pytest
 
+from testbed.comparing import differences, published
 from tests.engines import edges
-from tests.engines.comparing import differences, published
 from tests.engines.servers import spark_environment
 from tests.harness import Project, command
 

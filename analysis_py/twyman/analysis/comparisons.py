@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from twyman.analysis.cohorts import Cohort
 from twyman.plan.estimands import Estimand, MetricPlan
@@ -24,9 +24,25 @@ class Comparison:
     variant: str
     role: str
     users: tuple[int, int]  # who contribute, in control and in the variant
-    adjusted: Outcome
-    plain: Outcome
-    uncapped: Outcome | None
+    estimate: Callable[..., Effect]  # of `treated` and `adjust`; called only when needed
+
+    @cached_property
+    def adjusted(self) -> Outcome:
+        return attempt(partial(self.estimate, treated=self.variant_key))
+
+    @cached_property
+    def plain(self) -> Outcome:
+        known = vars(self).get("adjusted")
+        if isinstance(known, Effect) and not known.kept_features:
+            return known
+        return attempt(partial(self.estimate, treated=self.variant_key, adjust=False))
+
+    @cached_property
+    def uncapped(self) -> Outcome | None:
+        if (estimand := self.estimand.uncapped) is None:
+            return None
+        estimate, _ = _estimator(self.cohort.request.analysis, self.metric, estimand, self.cohort)
+        return attempt(partial(estimate, treated=self.variant_key))
 
     @property
     def effect(self) -> Effect | None:
@@ -83,25 +99,8 @@ def compare(
     analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
 ) -> list[Comparison]:
     estimate, users = _estimator(analysis, metric, estimand, cohort)
-    uncapped = estimand.uncapped and _estimator(analysis, metric, estimand.uncapped, cohort)[0]
     role = analysis.roles[metric.name] if estimand.metric == metric.name else "secondary"
-    comparisons = []
-    for key, variant in enumerate(analysis.variants[1:], 1):
-        adjusted = plain = attempt(partial(estimate, treated=key))
-        if isinstance(adjusted, NotEstimable) or adjusted.kept_features:
-            plain = attempt(partial(estimate, treated=key, adjust=False))
-        comparisons.append(
-            Comparison(
-                metric,
-                estimand,
-                cohort,
-                key,
-                variant,
-                role,
-                (users[0], users[key]),
-                adjusted,
-                plain,
-                uncapped=attempt(partial(uncapped, treated=key)) if uncapped else None,
-            )
-        )
-    return comparisons
+    return [
+        Comparison(metric, estimand, cohort, key, variant, role, (users[0], users[key]), estimate)
+        for key, variant in enumerate(analysis.variants[1:], 1)
+    ]

@@ -4,7 +4,8 @@ Equal variables compare equal, so each is computed once however many metrics nee
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -76,9 +77,16 @@ def parts_of(wanted: Any, kind: type[Part]) -> Iterator[Part]:
     """Everything of a kind that some variables are made from."""
     if isinstance(wanted, kind):
         yield wanted
-    if isinstance(wanted, tuple | list) and not isinstance(wanted, Total):
+    if isinstance(wanted, Variable):
+        yield from _parts_within(wanted, cast(type, kind))
+    elif isinstance(wanted, tuple | list) and not isinstance(wanted, Total):
         for part in wanted:
             yield from parts_of(part, kind)
+
+
+@lru_cache(maxsize=2**14)  # experiments share their variables, and each pass asks again
+def _parts_within(variable: Variable, kind: Any) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(parts_of(variable.arguments, kind)))
 
 
 def is_known(values: np.ndarray) -> np.ndarray:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from twyman.stats.histogram import Histogram
 
 COARSE, FINE = 2048, 4096  # bins in a first look, and in a closer one
+_FEWEST_IN_A_SET = 512
 # Bins are refined up to this many standard errors from a level, were the rows independent.
 _REACH = 12
-# A quantile's precision is measured at a bin's edge, so that bin may hold only this share of rows.
-_HEAVIEST_BIN = 0.01
+# A quantile's precision is measured at a bin's edge, so that bin may hold only this share of rows,
+# and this share of those beyond the level. A handful are never worth another pass.
+_HEAVIEST_BIN, _HEAVIEST_IN_A_TAIL, _HANDFUL = 0.01, 0.05, 20
 
 
 @dataclass(frozen=True)
@@ -34,10 +37,14 @@ class Bins:
     @classmethod
     def of(cls, values: np.ndarray, limit: int = COARSE, within: np.ndarray | None = None) -> Bins:
         """With `within`, only of the values in those ranges: a row of starts and one of ends."""
-        ordered = np.sort(values) + 0.0  # which leaves one kind of zero
+        return cls.of_ordered(np.sort(values), limit, within)
+
+    @classmethod
+    def of_ordered(cls, ordered: np.ndarray, limit: int, within: np.ndarray | None) -> Bins:
         if within is not None:
             first, past = ordered.searchsorted(within[0]), ordered.searchsorted(within[1], "right")
             ordered = ordered[positions_between(first, past)]
+        ordered = ordered + 0.0  # which leaves one kind of zero
         return cls(np.ones(len(ordered)), ordered, ordered, ordered, limit)._grouped()
 
     def __add__(self, other: Bins) -> Bins:
@@ -67,6 +74,24 @@ class Bins:
         return Histogram(self.counts, self.minimums, self.maximums, self.sums)
 
 
+@dataclass(frozen=True)
+class Refinement:
+    """Finer bins for several sets of ranges. Each has its own limit, so none starves another."""
+
+    parts: list[Bins]
+
+    @classmethod
+    def of(cls, values: np.ndarray, range_sets: Sequence[np.ndarray]) -> Refinement:
+        ordered, limit = np.sort(values), max(FINE // max(len(range_sets), 1), _FEWEST_IN_A_SET)
+        return cls([Bins.of_ordered(ordered, limit, ranges) for ranges in range_sets])
+
+    def __add__(self, other: Refinement) -> Refinement:
+        return Refinement([a + b for a, b in zip(self.parts, other.parts, strict=True)])
+
+    def applied_to(self, histogram: Histogram) -> Histogram:
+        return reduce(refined, self.parts, histogram)
+
+
 NO_VALUES = Bins.of(np.empty(0))
 
 
@@ -83,13 +108,23 @@ def inexact_ranges(histogram: Histogram, levels: Sequence[float]) -> np.ndarray:
 
 def heavy_ranges(histogram: Histogram, levels: Sequence[float]) -> np.ndarray:
     """The bins that must be refined before they can give thresholds for these quantiles."""
-    is_heavy = histogram.counts > _HEAVIEST_BIN * histogram.rows
-    return _ranges(histogram, _near(histogram, levels, 0) & is_heavy)
+    shares = np.array(levels)
+    most = np.minimum(_HEAVIEST_BIN, _HEAVIEST_IN_A_TAIL * np.minimum(shares, 1 - shares))
+    is_heavy = np.zeros(len(histogram.counts), dtype=bool)
+    if histogram.rows:
+        at = histogram.bins_at(shares)
+        is_heavy[at[histogram.counts[at] > np.maximum(most * histogram.rows, _HANDFUL)]] = True
+    return _ranges(histogram, is_heavy)
 
 
-def interval_ranges(histogram: Histogram, levels: Sequence[float]) -> np.ndarray:
-    """The bins that these quantiles' intervals may read."""
-    return _ranges(histogram, _near(histogram, levels, _REACH))
+def interval_ranges(histogram: Histogram, levels: Sequence[float]) -> list[np.ndarray]:
+    """The bins that these quantiles' intervals may read: a set for each, and no bin in two."""
+    range_sets, is_left = [], histogram.minimums < histogram.maximums
+    for level in levels if is_left.any() else ():
+        is_near = _near(histogram, [level], _REACH)
+        range_sets.append(_ranges(histogram, is_near & is_left))
+        is_left &= ~is_near
+    return [ranges for ranges in range_sets if ranges.size]
 
 
 def refined(histogram: Histogram, finer: Bins) -> Histogram:

@@ -61,7 +61,8 @@ class Histogram:
         bins = self._cumulative.searchsorted(ranks)
         from_top = (self._cumulative[bins] - ranks) / np.maximum(self.counts[bins] - 1, 1)
         low, high = self.minimums[bins], self.maximums[bins]
-        return np.where(from_top == 1, low, high - from_top * (high - low))
+        width = np.subtract(high, low, out=np.zeros_like(low), where=low < high)  # not inf - inf
+        return np.where(from_top == 1, low, high - from_top * width)
 
     def quantile_ranges(self, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The least and most each quantile can be: a hidden tie lies anywhere in its bin."""

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, reduce
 from operator import add
 
 import numpy as np
@@ -88,12 +88,9 @@ class Moments:
 
     def select(self, variables: Sequence[int], third: int = 2) -> Moments:
         """Those variables in that order, with what third moments the first `third` have."""
-        index = np.array(variables, dtype=np.intp)
-        chosen = Moments(self.users, self.mean[index], self.cross[index[:, None], index])
-        cubed = index[: min(third, int(np.argmin([*(index < self._cubed), False])))]
-        if self.third is None or not len(cubed):
-            return chosen
-        return replace(chosen, third=self.third[(cubed[:, None] * self._cubed + cubed).ravel()])
+        index, pairs, cubes = _positions(tuple(variables), len(self.mean), self._cubed, third)
+        thirds = self.third[cubes] if self.third is not None and len(cubes) else None
+        return Moments(self.users, self.mean[index], self.cross.take(pairs), thirds)
 
     def transform(self, matrix: ArrayLike) -> Moments:
         """The moments of `matrix @ variables`, one new variable a row, without third moments."""
@@ -110,3 +107,13 @@ class Moments:
         gap, cross = (self.mean - centre)[:size], self.cross[:size, :size]
         squares = (cross.diagonal() + self.users * gap**2)[:, None]
         return self.third.reshape(size, size) + squares * gap + 2 * gap[:, None] * cross
+
+
+@lru_cache(maxsize=4096)  # every arm of every cohort selects the same
+def _positions(
+    variables: tuple[int, ...], size: int, cubed: int, third: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where those variables' means, products and third moments are, in flat arrays."""
+    index = np.array(variables, dtype=np.intp)
+    outcomes = index[: min(third, int(np.argmin([*(index < cubed), False])))]
+    return index, index[:, None] * size + index, (outcomes[:, None] * cubed + outcomes).ravel()

@@ -49,7 +49,7 @@ def summarise(requests: Sequence[Request], feed: Feed) -> dict[int, Summaries]:
         for (key, name), summary in _merged(blocks).items():
             if isinstance(name, Distribution):
                 coarse = found[key].get(name)
-                summary = bins.refined(coarse, summary) if coarse else summary.histogram()
+                summary = summary.applied_to(coarse) if coarse else summary.histogram()
             found[key][name] = summary
 
     take(first_look, [(request, Hindsight()) for request in requests])
@@ -136,7 +136,7 @@ def _unsettled(request: Request, found: Summaries) -> Hindsight:
     for _, name, own in _series_levels(request, found):
         if name not in ranges or not ranges[name].size:
             ranges[name] = bins.heavy_ranges(found[name], own)
-    return Hindsight(ranges={name: own for name, own in ranges.items() if own.size})
+    return Hindsight(ranges={name: [own] for name, own in ranges.items() if own.size})
 
 
 def _settled(request: Request, found: Summaries) -> Hindsight:
@@ -158,7 +158,7 @@ def _settled(request: Request, found: Summaries) -> Hindsight:
         }
     for key, name, levels in _series_levels(request, found):
         hindsight.thresholds[key] = [found[name].threshold(level) for level in levels]
-        if name.variant is not None and (ranges := bins.interval_ranges(found[name], levels)).size:
+        if name.variant is not None and (ranges := bins.interval_ranges(found[name], levels)):
             hindsight.ranges[name] = ranges
     shared = found.get("shared", {})
     hindsight.neighbours = [

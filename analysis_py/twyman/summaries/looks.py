@@ -9,7 +9,7 @@ import numpy as np
 
 from twyman.plan.estimands import Series
 from twyman.plan.variables import Percentile, Population, Total, Variable, nonzero
-from twyman.stats.bins import COARSE, FINE, Bins
+from twyman.stats.bins import COARSE, Bins, Refinement
 from twyman.stats.moments import Moments
 from twyman.stats.quantiles import count_moments
 from twyman.stats.runs import Runs
@@ -45,7 +45,7 @@ class Hindsight:
     """What earlier passes over all the blocks have settled for the next."""
 
     known: dict[Any, Any] = field(default_factory=dict)  # percentiles and commonest values
-    ranges: dict[Distribution, np.ndarray] = field(default_factory=dict)  # to be refined
+    ranges: dict[Distribution, list[np.ndarray]] = field(default_factory=dict)  # to be refined
     thresholds: dict[tuple[Series, CohortKey, int | None], list[float]] = field(
         default_factory=dict
     )
@@ -71,7 +71,7 @@ def first_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
 
 def closer_look(users: Users, _: Request, hindsight: Hindsight) -> Found:
     for distribution, ranges in hindsight.ranges.items():
-        yield distribution, Bins.of(_values(users, distribution), FINE, ranges)
+        yield distribution, Refinement.of(_values(users, distribution), ranges)
 
 
 def last_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
