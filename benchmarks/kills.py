@@ -11,8 +11,8 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from drills.site import Site, stop
-from drills.tables import ACTIVITY, differences, read_tables, verdict
+from testbed.site import Site, stop
+from testbed.tables import ACTIVITY, differences, read_tables, verdict
 
 DRIVERS = ("twyman run", "dbt build")
 

@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from drills.site import Site
+from testbed.site import Site
 from twyman.running.keeping import COPY_NAME, keep_history, restore_history
 from twyman.running.locking import await_warehouse
 from twyman.running.options import RunFailed, RunOptions

@@ -7,7 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 from scipy.stats import norm
 
-from drills.tables import read_tables
+from testbed.tables import read_tables
 from tests.harness import Project
 from tests.history import nights
 from tests.history.nights import (

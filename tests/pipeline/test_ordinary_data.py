@@ -28,7 +28,7 @@ METRICS = {
     "net": {"type": "sum", "of": "assignments", "value": "net", "cap": "p99"},
     "net_within": {"type": "sum", "of": "assignments", "value": "net", "cap": {"low": -5}},
     "paid": {"type": "proportion", "of": "payments", "window_hours": 720},
-    "paid_again": {"type": "followed_by", "of": "payments", "within_minutes": 7200},
+    "paid_again": {"type": "followed_by", "of": "payments", "within_minutes": 8640},
     "wrote_in": {"type": "proportion", "of": "letters", "window_hours": 240},
 }
 METRICS["errored"]["better"] = "lower"
@@ -267,7 +267,7 @@ def test_a_cut_source_spoils_only_the_secondary_metric_that_reads_it(run):
     )
     assert project.result("beside", "page_views_per_user").is_trusted
     row = project.result("beside", "paid_again")
-    old_enough = [(truth.paid.occurred_at < at(days)).sum() for days in (12, 12.2)]
+    old_enough = [(truth.paid.occurred_at < at(days)).sum() for days in (11, 11.2)]
     assert not row.is_trusted and old_enough[0] <= row.variant_users <= old_enough[1]
 
 

@@ -1,13 +1,14 @@
 """Taking users a slice or a block at a time, as large data need, changes no result."""
 
-from drills.tables import differences, read_tables
+from testbed.tables import differences, read_tables
 from tests.harness import Project, experiment
 from twyman.running.invocation import start_dbt
 from twyman.running.options import RunOptions
 from twyman.simulate import simulate_shop
+from twyman.warehouse import ranges
 
 
-def test_slices_equal_one_statement(tmp_path):
+def test_slices_equal_one_statement(tmp_path, monkeypatch):
     project = Project(tmp_path).write(**simulate_shop(600)._asdict())
     metrics = {"primary": "clicks_per_user", "metrics": ["load_time_p75", "sessions_per_user"]}
     project.define(experiments={"experiment": experiment(**metrics)})
@@ -18,9 +19,11 @@ def test_slices_equal_one_statement(tmp_path):
             dbt.invoke(["run", *arguments])
         return read_tables(options.warehouse_path)
 
-    whole, sliced = build(), build("--vars", "{twyman_bytes_per_number: 1000000}")
+    whole = build()
+    monkeypatch.setattr(ranges, "NUMBERS_PER_BLOCK", 2000)
+    sliced = build("--vars", "{twyman_bytes_per_number: 1000000}")
 
-    for model in ("twyman_user_totals", "twyman_count_moments"):
-        assert "/* slice */" in next(project.out.glob(f"dbt/compiled/**/{model}.sql")).read_text()
+    totals = next(project.out.glob("dbt/compiled/**/twyman_user_totals.sql"))
+    assert "getvariable('slice')" in totals.read_text()
     assert (whole["experiment_results"].status == "ok").sum() >= 3
     assert differences(whole, sliced) == {}

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from drills.tables import differences
+from testbed.tables import differences
 from tests.harness import Project, experiment
 from twyman.running.invocation import start_dbt
 from twyman.running.options import RunOptions

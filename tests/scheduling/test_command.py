@@ -10,7 +10,7 @@ import duckdb
 import pyarrow as pa
 import pytest
 
-from drills.site import Site
+from testbed.site import Site
 from tests.harness import command
 from twyman.running import progress
 from twyman.running.locking import await_warehouse, only_run

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from drills.site import AS_OF, Site
-from drills.tables import read_tables
+from testbed.site import AS_OF, Site
+from testbed.tables import read_tables
 from tests.harness import CHECKOUT, command
 
 EXAMPLE = CHECKOUT / "examples" / "dagster"

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from drills.site import AS_OF, Site, stop
-from drills.tables import ACTIVITY, differences, read_tables, verdict
+from testbed.site import AS_OF, Site, stop
+from testbed.tables import ACTIVITY, differences, read_tables, verdict
 from twyman.running.summary import DECISIONS
 
 READER = """

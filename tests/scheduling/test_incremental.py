@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import duckdb
 import pytest
 
-from drills.tables import ACTIVITY, differences, read_tables
+from testbed.tables import ACTIVITY, differences, read_tables
 from tests.harness import Project, experiment
 from tests.scheduling.histories import (
     CHANGES,
