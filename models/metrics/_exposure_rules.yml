@@ -83,5 +83,6 @@ unit_tests:
     expect:
       format: sql
       rows: |
-        select * from (values (1, 480, 6, 1920), (2, null, null, null))
-          as totals (user_key, spend, spend__before, late_spend)
+        select *, 1 as analysis_key, null as variant_key, 100 as exposed_us
+        from (values (1, 90, 480, 6, 1920), (2, 100, null, null, null))
+          as totals (user_key, first_assigned_us, spend, spend__before, late_spend)

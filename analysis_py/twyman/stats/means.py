@@ -14,7 +14,7 @@ from twyman.stats.wald import Shortfall, wald_effect
 _ROUNDING = 1e-9
 # Hall's correction alone does not hold its level when the effect is this skewed, and the small
 # arm shows under this share of the variance that the large arm implies.
-_SEVERE_SKEW, _QUIET_SHARE = 0.4, 0.1
+_SEVERE_SKEW, _QUIET_SHARE = 0.4, 0.05
 
 
 def mean_effect(
