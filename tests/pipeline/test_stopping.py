@@ -8,8 +8,8 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from testbed.folding import plan_of
 from tests.harness import Project, experiment
-from twyman.definitions.loading import parse_definitions
 from twyman.errors import InputError
 
 START, DAY = pd.Timestamp("2026-03-02"), pd.Timedelta(days=1)
@@ -45,7 +45,7 @@ CASES = KINDS | {
     "fixed": Case(1.4, {"early_stopping": False}),
     "rolled_out": Case(1.5),
     "triggered": Case(1.4, {"trigger": {"of": "sales"}, "start": "2026-03-02 09:30"}),
-    "no_returns": Case(1.4, {"guardrails": {"never": {"absolute": 0.05}}}),
+    "spotless": Case(1.4, {"guardrails": {"never": {"absolute": 0.05}}}),
     **{f"past_{n}": Case(1 + n / 50, {"early_stopping": False}, users=400) for n in range(4)},
 }
 
@@ -110,7 +110,7 @@ def path(run, name):
         ("unproven", "keep_running", "not every guardrail passes", "inconclusive"),
         ("breach", "roll_back", "guardrail is breached", "roll_back"),
         ("triggered", "ship", "after 7.6 of 28 days", "ship"),
-        ("no_returns", "ship", "never is 0 for every user", "ship"),
+        ("spotless", "ship", "never is 0 for every user", "ship"),
         ("patient", "keep_running", "cannot stop before it has 14", "ship"),
         ("fixed", "keep_running", "however they look before", "ship"),
     ],
@@ -183,15 +183,19 @@ def test_the_programme_waits_for_enough_experiments_and_counts_sealed_ones(runs)
         ({"primary": None}, "needs a primary"),
         ({"days": 7}, "waits 7 days"),
         ({"stages": {}}, "cannot go with stages"),
-        ({"primary": "untimed"}, "'untimed' reads assignments"),
+        ({"primary": "untimed"}, "'untimed' reads rows without times"),
         ({"early_stopping": "maybe"}, "early_stopping"),
     ],
 )
 def test_what_cannot_stop_early_is_refused(changes, words):
+    rows = {
+        "assignments": {"user_id": "u", "variant": "control", "x": 1},
+        "sales": {"user_id": "u", "occurred_at": START},
+    }
+    untimed = {"type": "sum", "of": "assignments", "value": "x"}
     document = {
-        "sources": {name: {"path": f"{name}.csv"} for name in ("assignments", "sales")},
-        "metrics": METRICS | {"untimed": {"type": "sum", "of": "assignments", "value": "x"}},
+        "metrics": {"orders": METRICS["orders"], "untimed": untimed},
         "experiments": {"test": RULED | changes},
     }
     with pytest.raises(InputError, match=words):
-        parse_definitions(document)
+        plan_of(document, rows, (START + DAY).value // 1000)

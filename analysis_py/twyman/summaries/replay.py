@@ -63,7 +63,7 @@ def replay(plan: Plan, analyses: Sequence[Analysis], feed: Feed) -> list[tuple[N
 def _look_times(plan: Plan, analysis: Analysis) -> list[int]:
     """The ends of days from `min_days` on, once every row that bears on them can have come."""
     experiment, definitions = analysis.experiment, plan.definitions
-    if not (analysis.stage == "ab" and experiment.early_stopping and experiment.start):
+    if not (analysis.watched and experiment.early_stopping and experiment.start):
         return []
     least = experiment.early_stopping.min_days
     first_us = to_micros(days_after(experiment.start, least, definitions.settings.timezone))
