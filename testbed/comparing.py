@@ -57,5 +57,5 @@ def _compare(expected, found):
 
 
 def _plain(value):
-    """An example of a bad row starts with its file or table, and has the engine's word for NaN."""
-    return re.sub(r"\S+, (?=column )", "", str(value)).replace('"NaN"', '"nan"')
+    """An example of a bad row starts with its file and row, or its table."""
+    return re.sub(r"\S+, (row \d+, )?(?=column )", "", str(value))
