@@ -29,7 +29,8 @@ class Columns:
         if name not in self._arrays:
             column = self._table[name]
             if name.endswith(("_us", "_key")):
-                column = column.cast(pa.int64()).fill_null(NEVER)
+                column = column.cast(pa.int64())
+                column = column.fill_null(NEVER) if column.null_count else column
             elif pc.any(is_nan := pc.is_nan(column := column.cast(pa.float64()))).as_py():
                 column = pc.if_else(is_nan, np.inf, column)  # invalid, and so not missing
             self._arrays[name] = column.to_numpy()
@@ -61,8 +62,11 @@ class TimedRows:
 
     def around(self, users: np.ndarray, since_us: np.ndarray, until_us: np.ndarray) -> Runs:
         """The positions of each user's rows in their span, and of some just outside it."""
-        first = self._keys.searchsorted(_sorting_key(users, since_us))
-        past = np.maximum(self._keys.searchsorted(_sorting_key(users, until_us), "right"), first)
+        order = np.argsort(users)  # searches that move one way stay in the cache
+        first, past = np.empty((2, len(users)), int)
+        first[order] = self._keys.searchsorted(_sorting_key(users, since_us)[order])
+        past[order] = self._keys.searchsorted(_sorting_key(users, until_us)[order], "right")
+        past = np.maximum(past, first)
         return Runs.of(positions_between(first, past), past - first)
 
 
