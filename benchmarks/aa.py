@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from testbed.aa import simulated_traffic, tied_values, wikimedia
+from testbed.aa import drawn_twice, simulated_traffic, tied_values, wikimedia
 
 
 def main() -> None:
@@ -17,6 +17,7 @@ def main() -> None:
     arguments = parser.parse_args()
     studies = {
         "Simulated shop, false positives": simulated_traffic,
+        "At 5/95 with 5% drawn twice, false positives": drawn_twice,
         # Intervals of tied values are slow to compute, so these get fewer experiments.
         "Tied values, coverage": lambda folder, count: tied_values(folder, count * 2 // 5),
     }

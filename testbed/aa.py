@@ -38,6 +38,22 @@ def simulated_traffic(folder: Path, experiments: int, users: int = 1500) -> pd.D
     return _false_positives(folder, {"path": "events.parquet"}, exposures, experiments, plan)
 
 
+def drawn_twice(folder: Path, experiments: int, users: int = 4000) -> pd.DataFrame:
+    """The same at 5/95. The busiest 5% of users are drawn again, as on a second device."""
+    rng, traffic = np.random.default_rng(4), simulate_shop(users, seed=1)
+    traffic.write(folder)
+    first = traffic.assignments.select(["user_id", "assigned_at"]).to_pandas()
+    activity = traffic.events["user_id"].to_pandas().value_counts()[first.user_id]
+    again = first[first.user_id.isin(activity.nlargest(len(first) // 20).index)]
+    draws = pd.concat([first, again.assign(assigned_at=again.assigned_at + pd.Timedelta(hours=1))])
+    rows = draws.merge(pd.DataFrame({"experiment_id": range(experiments)}), how="cross")
+    rows["variant"] = rng.choice(["a", "b"], len(rows), p=[0.05, 0.95])
+    plan = {"start": "2026-03-02", "days": 14, "variants": {"a": 5, "b": 95}}
+    plan["metrics"] = ["clicks_per_user", "sessions_per_user", "session_success_rate"]
+    results = _run(folder, rows, {"events": {"path": "events.parquet"}}, {}, plan)
+    return _rates(results, results.p_value < 0.05)
+
+
 def wikimedia(folder: Path, experiments: int, file: Path) -> pd.DataFrame:
     """The same for real readers, each exposed at their first page after a week of history."""
     start = "2014-01-14"

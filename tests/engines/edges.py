@@ -18,7 +18,10 @@ AS_OF = "2026-03-17T00:00:00Z"
 AWKWARD = 'it\'s "new" \\n \\ {{ x }} {% y %} ${z} 100%s; -- é'
 VARIANTS = {"no": 1, "007": 1, AWKWARD: 1}
 PURCHASES = {"of": "observations", "where": "event_name = 'purchase'"}
+LONG = "a_name_that_runs_well_past_the_sixty_three_bytes_which_postgres_keeps_"
 METRICS = {
+    LONG + "clicks": {"type": "count", "of": "observations", "where": "is_click"},
+    LONG + "views": {"type": "average", "of": "sessions", "value": "page_views"},
     "capped_revenue": {"type": "sum", **PURCHASES, "value": "value", "cap": "p90"},
     "orders": {"type": "count", **PURCHASES},
     "conversion": {"type": "proportion", **PURCHASES, "window_hours": 48},

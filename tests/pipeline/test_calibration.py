@@ -19,6 +19,10 @@ def test_a_a_tests_on_simulated_traffic(tmp_path):
     assert_five_percent(aa.simulated_traffic(tmp_path, EXPERIMENTS, users=800))
 
 
+def test_a_a_tests_at_an_uneven_split_with_users_drawn_twice(tmp_path):
+    assert_five_percent(aa.drawn_twice(tmp_path, EXPERIMENTS, users=2000))
+
+
 @needs_public_data
 def test_a_a_tests_and_the_published_sessions_of_wikimedia(tmp_path):
     assert_five_percent(
