@@ -8,11 +8,27 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from twyman.api import mean_effect, quantile_effect
+    from twyman.errors import InputError
+    from twyman.notebook.frames import analyze
+    from twyman.notebook.scorecard import Scorecard, run
+    from twyman.notebook.scorecard import open as open
     from twyman.stats.power import sample_size
 
-__all__ = ["mean_effect", "quantile_effect", "sample_size"]
+# Without `open`, which would hide Python's own.
+__all__ = [
+    "InputError",
+    "Scorecard",
+    "analyze",
+    "mean_effect",
+    "quantile_effect",
+    "run",
+    "sample_size",
+]
 
 _HOMES = {
+    "InputError": "twyman.errors",
+    "analyze": "twyman.notebook.frames",
+    **dict.fromkeys(["Scorecard", "open", "run"], "twyman.notebook.scorecard"),
     "mean_effect": "twyman.api",
     "quantile_effect": "twyman.api",
     "sample_size": "twyman.stats.power",
@@ -28,4 +44,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_HOMES, "__version__"]

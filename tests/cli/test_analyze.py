@@ -1,3 +1,4 @@
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from twyman.definitions.loading import load_definitions
 from twyman.errors import InputError
 from twyman.starters.drafting import Request, draft_definitions, save
+from twyman.warehouse.duck import DuckWarehouse
 
 USERS = 1200
 
@@ -34,7 +36,10 @@ def draft(users, tmp_path):
     def draft(rows=users, **options):
         rows.to_csv(tmp_path / "export.csv", index=False)
         options = {"variant": "test group", "control": "no"} | options
-        return draft_definitions(Request(tmp_path / "export.csv", **options))
+        with duckdb.connect() as connection:
+            location = {"path": str(tmp_path / "export.csv")}
+            request = Request("export", **options)
+            return draft_definitions(request, location, DuckWarehouse(connection))
 
     return draft
 
@@ -84,7 +89,7 @@ def test_a_covariate_is_not_also_a_metric(draft):
         ({"control": "No"}, "--control: no row has the variant 'No'"),
         ({"metrics": ["country"]}, "--metric: 'country' holds neither"),
         ({"segments": ["contry"]}, "--segment: .* Did you mean 'country'"),
-        ({"weights": ["no=1,yess=1"]}, "--weights: the file also has 'yes'"),
+        ({"weights": ["no=1,yess=1"]}, "--weights: the rows also have 'yes'"),
         ({"weights": ["50/50"]}, "--weights: write '50/50' as"),
         ({"weights": ["no=half", "yes=1"]}, "--weights: 'half' is not a number"),
         ({"quantiles": ["90"]}, "--quantile: write a level such as"),

@@ -1,5 +1,6 @@
 """`twyman analyze`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +18,7 @@ def _column(help: str) -> Any:
 
 
 def analyze(
-    file: Annotated[Path, Argument(help="CSV, TSV, JSON Lines or Parquet, one row per user.")],
+    file: Annotated[Path, Argument(help="CSV, TSV, JSON Lines or Parquet, with users' values.")],
     variant: Annotated[str, _column("Holds each user's variant. Blank and NA are unassigned.")],
     control: Annotated[str, Option(metavar="NAME", help="The variant to compare with.")],
     user: Annotated[str | None, _column("Holds the user's id. [default: user_id, if any]")] = None,
@@ -38,11 +39,14 @@ def analyze(
     ] = None,
     out: Annotated[Path, Option(help="The folder for twyman.yml and the results.")] = DEFAULT_OUT,
 ) -> None:
-    """Analyse a finished experiment from a file with one row per user."""
+    """Analyse a finished experiment from a file with a row, or several, per user."""
+    from twyman.notebook.direct import in_memory
+    from twyman.notebook.folder import analyze_into
     from twyman.starters.drafting import Request, draft_definitions, save
+    from twyman.warehouse.duck import DuckWarehouse
 
     request = Request(
-        file,
+        file.name.split(".")[0],
         variant,
         control,
         user,
@@ -54,7 +58,10 @@ def analyze(
         weights=weights or (),
         read=read or (),
     )
-    draft, config = draft_definitions(request), out / DEFAULT_CONFIG
+    with in_memory() as connection:
+        location = {"path": os.path.abspath(file)}
+        draft = draft_definitions(request, location, DuckWarehouse(connection))
+    config = out / DEFAULT_CONFIG
     save(draft, config)
     print(*draft.notes, f"The definitions are in {config}.", sep="\n", file=sys.stderr)
-    execute(RunOptions(config=config, out=out))
+    execute(RunOptions(config=config, out=out), pipeline=analyze_into)

@@ -1,13 +1,11 @@
 """Turns the options of `twyman analyze` into definitions, and invents no plan."""
 
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import yaml
 
 from twyman.definitions.loading import parse_definitions, parse_source
@@ -15,15 +13,16 @@ from twyman.definitions.settings import MAX_VARIANTS
 from twyman.errors import InputError, did_you_mean
 from twyman.sources.schema import find_column
 from twyman.starters.user_file import UserFile
-from twyman.warehouse.duck import DuckWarehouse
+from twyman.warehouse.base import Warehouse
 
 HEADER = "# Written by `twyman analyze`, which replaces this file unless you delete this line.\n"
 _MEASURED = ("number", "boolean")
+Pairs = Sequence[str] | Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Request:
-    file: Path
+    name: str
     variant: str
     control: str
     user: str | None = None
@@ -32,8 +31,8 @@ class Request:
     covariates: Sequence[str] = ()
     segments: Sequence[str] = ()
     quantiles: Sequence[str] = ()  # COLUMN:LEVEL, or LEVEL for every numeric metric
-    weights: Sequence[str] = ()  # VARIANT=WEIGHT
-    read: Sequence[str] = ()  # KEY=VALUE, a setting of the source
+    weights: Pairs = ()  # VARIANT=WEIGHT
+    read: Pairs = ()  # KEY=VALUE, a setting of the source
 
 
 @dataclass
@@ -42,33 +41,36 @@ class Draft:
     notes: list[str] = field(default_factory=list)  # what was assumed
 
 
-def draft_definitions(request: Request) -> Draft:
-    source = {"path": os.path.abspath(request.file)} | _pairs("--read", request.read)
-    with duckdb.connect() as connection:
-        file = UserFile(parse_source(source, "--read"), DuckWarehouse(connection))
-        columns: dict[str, Any] = {"variant": file.find("--variant", request.variant)}
-        if user := request.user or find_column("user_id", file.columns):
-            columns["user_id"] = file.find("--user", user)
-        attributes = {
-            "covariates": [file.find("--covariate", name) for name in request.covariates],
-            "segments": [file.find("--segment", name) for name in request.segments],
-        }
-        taken = {*columns.values(), *attributes["covariates"], *attributes["segments"]}
-        draft = Draft()
-        if not user:
-            draft.notes.append("Each row counts as one user. If users repeat, give --user.")
-        metrics = _metrics(request, file, taken, draft.notes)
+def draft_definitions(request: Request, location: dict[str, str], warehouse: Warehouse) -> Draft:
+    source = location | _pairs("--read", request.read)
+    file = UserFile(parse_source(source, "--read"), warehouse)
+    columns: dict[str, Any] = {"variant": file.find("--variant", request.variant)}
+    if user := request.user or find_column("user_id", file.columns):
+        columns["user_id"] = file.find("--user", user)
+    attributes = {
+        "covariates": [file.find("--covariate", name) for name in request.covariates],
+        "segments": [file.find("--segment", name) for name in request.segments],
+    }
+    taken = {*columns.values(), *attributes["covariates"], *attributes["segments"]}
+    draft = Draft()
+    if not user:
+        draft.notes.append("Each row counts as one user. If users repeat, give --user.")
+    metrics = _metrics(request, file, taken, draft.notes)
 
-        columns |= {"assigned_at": None} if find_column("assigned_at", file.columns) else {}
-        variants = _variants(request, file.variants(columns))
-        columns |= {"experiment_id": None} if find_column("experiment_id", file.columns) else {}
+    columns |= {"assigned_at": None} if find_column("assigned_at", file.columns) else {}
+    staged = file.as_assignments(columns)
+    variants = _variants(request, file.variants(staged))
+    columns |= {"experiment_id": None} if "experiment_id" in staged.columns else {}
+    if staged.columns.keys() & {"user_id", "anonymous_id"}:  # so a user may have several rows
+        for metric in metrics.values():
+            metric |= {"decide_on": "single"} if metric["type"] == "average" else {}
 
     plan = {
         "control": request.control,
         "variants": variants,
         "primary": next(iter(metrics)) if request.metrics else None,
     } | attributes
-    name = re.sub(r"\W+", "_", request.file.name.split(".")[0]).strip("_") or "experiment"
+    name = re.sub(r"\W+", "_", request.name).strip("_") or "experiment"
     draft.document = {
         "sources": {"assignments": source | {"columns": columns}},
         "metrics": metrics,
@@ -89,7 +91,9 @@ def save(draft: Draft, path: Path) -> None:
         raise InputError(f"--out: cannot write {path}: {error.strerror}.") from error
 
 
-def _pairs(option: str, given: Sequence[str]) -> dict[str, str]:
+def _pairs(option: str, given: Pairs) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        return dict(given)
     for pair in given:
         if "=" not in pair:
             raise InputError(f"{option}: write '{pair}' as NAME=VALUE.")
@@ -108,11 +112,13 @@ def _variants(request: Request, found: list[str]) -> list[str] | dict[str, float
         raise InputError(f"--control: no row has the variant '{request.control}'. {hint}")
     if not request.weights:
         return found
-    # A comma divides only after a number, so a variant's name may hold one.
-    listed = [pair for text in request.weights for pair in re.findall(r"(.+?=[^,]*|.+),?", text)]
+    listed = request.weights
+    if not isinstance(listed, Mapping):
+        # A comma divides only after a number, so a variant's name may hold one.
+        listed = [pair for text in listed for pair in re.findall(r"(.+?=[^,]*|.+),?", text)]
     weights = _pairs("--weights", listed)
     if missing := [variant for variant in found if variant not in weights]:
-        raise InputError(f"--weights: the file also has '{missing[0]}'. Give every variant one.")
+        raise InputError(f"--weights: the rows also have '{missing[0]}'. Give every variant one.")
     return {variant: _number("--weights", weight) for variant, weight in weights.items()}
 
 
@@ -151,7 +157,7 @@ def _metrics(
             metrics[f"{column}_p{100 * p:g}"] = {"type": "quantile", "p": p} | over(column)
     if not metrics:
         raise InputError(
-            "The file has no column of numbers or booleans to compare. If the outcomes are events "
+            "There is no column of numbers or booleans to compare. If the outcomes are events "
             "in another file, describe both in a twyman.yml: `twyman init` writes a starter."
         )
     return metrics

@@ -1,4 +1,4 @@
-"""Looks into a file with one row per user: its columns, its variants and its likely metrics."""
+"""Looks into a file or frame of users' values: its columns, its variants and its likely metrics."""
 
 import re
 from collections.abc import Iterable
@@ -43,14 +43,17 @@ class UserFile:
         if column := find_column(name, self.columns):
             return column
         hint = did_you_mean(name, self.columns)
-        raise InputError(f"{option}: the file has no column '{name}'. {hint}")
+        raise InputError(f"{option}: there is no column '{name}'. {hint}")
 
     def type_of(self, column: str) -> str | None:
         return self._plain.columns.get(find_column(column, self._plain.columns) or "")
 
-    def variants(self, columns: dict[str, Any]) -> list[str]:
-        """Those that some row has, read as the pipeline will read them with this mapping."""
-        staged = self._stage(self.source.model_copy(update={"columns": columns}), "assignments")
+    def as_assignments(self, columns: dict[str, Any]) -> StagedSource:
+        """As the pipeline will read it with this mapping."""
+        return self._stage(self.source.model_copy(update={"columns": columns}), "assignments")
+
+    def variants(self, staged: StagedSource) -> list[str]:
+        """Those that some row has."""
         experiment = "experiment_id" if "experiment_id" in staged.columns else "null"
         found = self._read(
             f"select distinct variant, {experiment} as experiment from ({staged.sql}) "
@@ -59,7 +62,7 @@ class UserFile:
         if len(experiments := sorted(set(found["experiment"]) - {None})) > 1:
             one, other = experiments[:2]
             raise InputError(
-                f"The file holds several experiments, such as '{one}' and '{other}'. "
+                f"The rows hold several experiments, such as '{one}' and '{other}'. "
                 f"Pick one: --read \"where=experiment_id = '{one}'\"."
             )
         return sorted(set(found["variant"]))

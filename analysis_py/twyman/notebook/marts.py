@@ -1,0 +1,161 @@
+"""What the dbt models would make of drafted definitions: one untimed experiment, one source."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from twyman.plan.model import Plan
+from twyman.plan.shapes import ASSIGNMENTS
+from twyman.sources import explain_read_error
+from twyman.summaries.blocks import TOTALS
+from twyman.summaries.fold import Task
+from twyman.warehouse.base import QueryError
+from twyman.warehouse.duck import DuckWarehouse
+from twyman.warehouse.ranges import in_threads
+
+_USERS_PER_BLOCK = 2**16  # few enough for a column to stay in the processor's cache
+
+_STAGED = """
+select
+    {values},
+    user_id,
+    assigned_at,
+    _problem_detail,
+    cast(list_position([{variants}], variant) - 1 as tinyint) as variant_key,
+    case
+        when assigned_at >= {as_of} then 'after_as_of'
+        when _problem is not null then _problem
+        when {has_ids} and user_id is null then 'unattributed'
+        when variant_key is null then 'unassigned'
+    end as _reason
+from (select * replace (coalesce(user_id, anonymous_id) as user_id) from ({source}))
+"""
+_USERS = """
+select
+    {values},
+    user_id,
+    min(_row) as user_key,
+    arg_min(variant_key, (assigned_at, md5(user_id || ':' || [{variants}][variant_key + 1])))
+        as variant_key,
+    count(*) > 1 as has_repeats,
+    min(variant_key) <> max(variant_key) as is_in_two_variants
+from used
+group by user_id
+order by user_key
+"""
+_ROWS_BY_USER = """
+select {values}, users.user_key from used inner join users using (user_id) order by users.user_key
+"""
+# The small models that the checks read. Those of events have no rows.
+_COUNTS = {
+    "twyman_row_counts": """
+        select
+            'assignments' as source_name,
+            coalesce(_reason, 'used') as outcome,
+            count(*) as row_count,
+            min(case when _reason in ('unreadable_value', 'missing_time') then _problem_detail end)
+                as example
+        from staged
+        group by outcome
+    """,
+    "twyman_enrolment_counts": """
+        select
+            1 as analysis_key,
+            variant_key,
+            0 as day_number,
+            count(*) as users,
+            0 as users_assigned_earlier,
+            count(*) filter (is_in_two_variants) as users_in_two_variants,
+            count(*) filter (has_repeats) as users_with_repeats
+        from users
+        group by variant_key
+    """,
+    "twyman_event_volumes": "select 1 where false",
+}
+
+
+class Marts:
+    """Reads the source once. `users` is `twyman_user_totals`, and `rows` `twyman_row_values`."""
+
+    def __init__(self, plan: Plan, warehouse: DuckWarehouse) -> None:
+        self._plan, self._warehouse = plan, warehouse
+        source, dialect = plan.sql.assignments, warehouse.dialect
+        self._variants = ", ".join(map(dialect.text, plan.analyses[0].variants))
+        measures, attributes = plan.sql.tables[0].measures, plan.sql.attributes
+        has_ids = bool({"user_id", "anonymous_id"} & source.columns.keys())
+        try:
+            staged = self._keep(
+                "staged",
+                _STAGED,
+                (f"{sql} as {name}" for name, sql in (measures | attributes).items()),
+                source=source.sql,
+                as_of=plan.sql.constants["as_of"],
+                has_ids=has_ids,
+            )
+        except QueryError as error:
+            raise explain_read_error(ASSIGNMENTS, error) from error
+        used = staged.append_column("_row", pa.array(np.arange(len(staged))))
+        if staged["_reason"].null_count < len(staged):
+            used = used.filter(staged["_reason"].is_null())
+        warehouse.connection.register("used", used)
+
+        if has_ids and self._may_repeat():
+            sums = [f"sum(cast({name} as double)) as {name}" for name in measures]
+            firsts = [f"arg_min_null({n}, (assigned_at, _row)) as {n}" for n in attributes]
+            self.users = self._keep("users", _USERS, sums + firsts)
+            self.rows = self._keep("user_rows", _ROWS_BY_USER, (f"used.{m}" for m in measures))
+        else:
+            used = used.rename_columns({"_row": "user_key"})
+            self.users = self.rows = with_constants(
+                used, has_repeats=False, is_in_two_variants=False
+            )
+            warehouse.connection.register("users", self.users)
+
+    def read(self, model: str) -> pa.Table:
+        return self._warehouse.read(_COUNTS[model])
+
+    def feed(self, task: Task, columns: Mapping[str, Sequence[str]]) -> Iterable[Any]:
+        row_keys = self.rows["user_key"].to_numpy() if ASSIGNMENTS in columns else None
+
+        def fold(start: int) -> Any:
+            users = self.users.slice(start, _USERS_PER_BLOCK)
+            block = {TOTALS: with_constants(users, analysis_key=1, exposed_us=0)}
+            if row_keys is not None:
+                keys = users["user_key"]
+                first, past = row_keys.searchsorted([keys[0].as_py(), keys[-1].as_py() + 1])
+                rows = self.rows[first:past]
+                block[ASSIGNMENTS] = with_constants(
+                    rows, only_analysis_key=1, since_us=0, until_us=0
+                )
+            return task(block)
+
+        return in_threads(fold, range(0, len(self.users), _USERS_PER_BLOCK))
+
+    def user_metrics(self) -> pa.Table:
+        experiment = self._plan.sql.constants["only_experiment"]
+        values = [f"cast({sql} as double) as {n}" for n, sql in self._plan.sql.user_metrics.items()]
+        return self._warehouse.read(
+            f"select {experiment} as experiment_id, "
+            "coalesce(user_id, cast(user_key + 1 as text)) as user_id, "
+            f"[{self._variants}][variant_key + 1] as variant, "
+            f"{', '.join([*values, 'make_timestamp(0) as exposed_at'])} from users"
+        )
+
+    def _may_repeat(self) -> bool:
+        """Sorting hashes is several times as fast as counting distinct texts."""
+        hashes = np.sort(self._warehouse.read("select hash(user_id) from used")[0].to_numpy())
+        return bool((hashes[1:] == hashes[:-1]).any())
+
+    def _keep(self, name: str, query: str, values: Iterable[str], **parts: Any) -> pa.Table:
+        sql = query.format(values=", ".join(values), variants=self._variants, **parts)
+        table = self._warehouse.read(sql)
+        self._warehouse.connection.register(name, table)
+        return table
+
+
+def with_constants(table: pa.Table, **constants: Any) -> pa.Table:
+    for name, value in constants.items():
+        table = table.append_column(name, pa.repeat(value, len(table)))
+    return table
