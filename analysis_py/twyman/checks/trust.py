@@ -6,6 +6,8 @@ from twyman.analysis.comparisons import Comparison
 from twyman.checks.rows import CheckRow
 
 EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale_data")
+# These name the metric whose rows are in doubt, or none if every metric's are.
+ABOUT_ROWS = ("id_match", "lost_rows", "missing_event", "stale_data")
 
 
 def is_experiment_wide(alert: CheckRow) -> bool:
@@ -26,6 +28,16 @@ class Trust:
         """The alerts that make this result untrusted."""
         return [alert for alert in self.alerts if _spoils(alert, comparison)]
 
+    def damage_to(self, metric: str) -> list[CheckRow]:
+        """The alerts about the rows that a metric reads."""
+        return [a for a in self.alerts if a.check_name in ABOUT_ROWS and a.metric in (None, metric)]
+
+
+def is_experiment_wide(alert: CheckRow) -> bool:
+    if alert.check_name in ABOUT_ROWS:
+        return alert.metric is None
+    return alert.check_name in EXPERIMENT_WIDE
+
 
 def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
     is_same = alert.metric == comparison.metric.name and alert.variant in (None, comparison.variant)
@@ -39,4 +51,4 @@ def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
         case "segment_shift":
             return alert.segment == comparison.cohort.segment
         case name:
-            return name in EXPERIMENT_WIDE
+            return is_experiment_wide(alert) or (name in ABOUT_ROWS and is_same)
