@@ -74,7 +74,7 @@ def find(definitions: Definitions, warehouse: DuckWarehouse) -> Findings:
     rows, concluded = experiment_rows(evidence, run_checks(evidence))
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
     rows += [*concluded.decisions, *input_checks(plan, aggregates), *inputs]
-    rows.append(replace(run_row(plan, inputs, []), experiments_computed=1))
+    rows.append(replace(run_row(plan, inputs, {}), experiments_computed=1))
     return Findings(with_constants(stack(KINDS, [], rows), run_id=1), marts)
 
 

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from twyman.notebook.counts import COUNTS, FILTERED, TALLIES
 from twyman.plan.model import Plan
 from twyman.plan.shapes import ASSIGNMENTS
 from twyman.sources import explain_read_error
+from twyman.sources.locating import with_line
 from twyman.summaries.blocks import TOTALS
 from twyman.summaries.fold import Task
 from twyman.warehouse.base import QueryError
@@ -23,12 +25,13 @@ select
     user_id,
     assigned_at,
     _problem_detail,
+    _unreadable,
     cast(list_position([{variants}], variant) - 1 as tinyint) as variant_key,
     case
         when assigned_at >= {as_of} then 'after_as_of'
         when _problem is not null then _problem
         when {has_ids} and user_id is null then 'unattributed'
-        when variant_key is null then 'unassigned'
+        when variant is null or variant = 'NA' then 'unassigned'
     end as _reason
 from (select * replace (coalesce(user_id, anonymous_id) as user_id) from ({source}))
 """
@@ -36,44 +39,18 @@ _USERS = """
 select
     {values},
     user_id,
-    min(_row) as user_key,
+    min(used.user_key) as user_key,
     arg_min(variant_key, (assigned_at, md5(user_id || ':' || [{variants}][variant_key + 1])))
         as variant_key,
     count(*) > 1 as has_repeats,
     min(variant_key) <> max(variant_key) as is_in_two_variants
 from used
 group by user_id
-order by user_key
+order by min(used.user_key)
 """
 _ROWS_BY_USER = """
 select {values}, users.user_key from used inner join users using (user_id) order by users.user_key
 """
-# The small models that the checks read. Those of events have no rows.
-_COUNTS = {
-    "twyman_row_counts": """
-        select
-            'assignments' as source_name,
-            coalesce(_reason, 'used') as outcome,
-            count(*) as row_count,
-            min(case when _reason in ('unreadable_value', 'missing_time') then _problem_detail end)
-                as example
-        from staged
-        group by outcome
-    """,
-    "twyman_enrolment_counts": """
-        select
-            1 as analysis_key,
-            variant_key,
-            0 as day_number,
-            count(*) as users,
-            0 as users_assigned_earlier,
-            count(*) filter (is_in_two_variants) as users_in_two_variants,
-            count(*) filter (has_repeats) as users_with_repeats
-        from users
-        group by variant_key
-    """,
-    "twyman_event_volumes": "select 1 where false",
-}
 
 
 class Marts:
@@ -96,25 +73,34 @@ class Marts:
             )
         except QueryError as error:
             raise explain_read_error(ASSIGNMENTS, error) from error
-        used = staged.append_column("_row", pa.array(np.arange(len(staged))))
+        self._id = "user_id" if has_ids else "cast(user_key + 1 as text)"
+        used = staged = staged.append_column("user_key", pa.array(np.arange(len(staged))))
         if staged["_reason"].null_count < len(staged):
-            used = used.filter(staged["_reason"].is_null())
-        warehouse.connection.register("used", used)
+            used = staged.filter(staged["_reason"].is_null())
+        warehouse.connection.register("staged", staged).register("used", used)
+        warehouse.connection.execute(TALLIES.format(user_id=self._id))
+        if source.filtered_sql:
+            warehouse.connection.execute(FILTERED.format(filtered=source.filtered_sql))
 
         if has_ids and self._may_repeat():
             sums = [f"sum(cast({name} as double)) as {name}" for name in measures]
-            firsts = [f"arg_min_null({n}, (assigned_at, _row)) as {n}" for n in attributes]
+            firsts = [f"arg_min_null({n}, (assigned_at, used.user_key)) as {n}" for n in attributes]
             self.users = self._keep("users", _USERS, sums + firsts)
             self.rows = self._keep("user_rows", _ROWS_BY_USER, (f"used.{m}" for m in measures))
         else:
-            used = used.rename_columns({"_row": "user_key"})
             self.users = self.rows = with_constants(
                 used, has_repeats=False, is_in_two_variants=False
             )
             warehouse.connection.register("users", self.users)
 
     def read(self, model: str) -> pa.Table:
-        return self._warehouse.read(_COUNTS[model])
+        table = self._warehouse.read(COUNTS[model].format(user_id=self._id))
+        if model != "twyman_row_counts":
+            return table
+        rows, source = table.to_pylist(), self._plan.sql.assignments.sql
+        for row in rows:
+            row["example"] = row["example"] and with_line(row["example"], source, self._warehouse)
+        return pa.Table.from_pylist(rows, table.schema)
 
     def feed(self, task: Task, columns: Mapping[str, Sequence[str]]) -> Iterable[Any]:
         row_keys = self.rows["user_key"].to_numpy() if ASSIGNMENTS in columns else None
@@ -138,7 +124,7 @@ class Marts:
         values = [f"cast({sql} as double) as {n}" for n, sql in self._plan.sql.user_metrics.items()]
         return self._warehouse.read(
             f"select {experiment} as experiment_id, "
-            "coalesce(user_id, cast(user_key + 1 as text)) as user_id, "
+            f"{self._id} as user_id, "
             f"[{self._variants}][variant_key + 1] as variant, "
             f"{', '.join([*values, 'make_timestamp(0) as exposed_at'])} from users"
         )
