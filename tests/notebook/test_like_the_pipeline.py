@@ -14,15 +14,16 @@ import pytest
 
 import twyman
 from tests.harness import command
+from twyman.cli.analyze import analyze
 
 OPTIONS = [
     *("--variant=arm", "--control=A", "--user=customer", "--weights=A=1,B=1,C=1"),
     *("--metric=amount", "--metric=returned", "--lower-is-better=returned", "--quantile=p90"),
     *(
-        "--covariate=age",
+        "--covariate=tier",
         "--covariate=shop",
         "--segment=shop",
-        "--read=where=age is distinct from 20",
+        "--read=where=age <> 20",
     ),
 ]
 
@@ -43,7 +44,8 @@ def write_orders(path):
         "arm": sometimes(0.02, "NA", sometimes(0.003, "B", arm)),
         "amount": sometimes(0.002, "oops", sometimes(0.05, "", amount)),
         "returned": rng.random(size) < 0.1,
-        "age": sometimes(0.1, "", rng.integers(18, 70, size)),
+        "tier": sometimes(0.1, "", rng.integers(3, size=size)),
+        "age": sometimes(0.1, "", rng.integers(18, 70, size)),  # `where` drops the blanks
         "shop": sometimes(0.1, "", rng.choice(["north", "south"], size)),
     }
     pd.DataFrame(rows).to_csv(path, index=False)
@@ -78,7 +80,7 @@ def both(tmp_path_factory):
 
 def test_every_table_is_the_pipelines(both):
     assert both.direct.tables.keys() == both.piped.tables.keys()
-    assert both.direct.inputs.outcome.nunique() >= 4 and len(both.direct.quantiles)
+    assert both.direct.inputs.outcome.nunique() >= 6 and len(both.direct.quantiles)
     for name, table in both.piped.tables.items():
         assert both.direct.tables[name].schema == table.schema
         if name != "experiment_runs":
@@ -108,3 +110,14 @@ def test_failures_are_exceptions_with_the_commands_words(tmp_path):
         twyman.run(tmp_path / "absent.yml", out=tmp_path)
     with pytest.raises(twyman.InputError, match="No such option.*--as-off"):
         twyman.run(out=tmp_path, as_off="2026-03-16")
+
+
+def test_analyses_add_to_a_history_that_outlives_the_warehouse(tmp_path):
+    write_orders(tmp_path / "orders.csv")
+    out = tmp_path / "out"
+    for metric in ("amount", "returned", "tier"):
+        analyze(tmp_path / "orders.csv", "arm", "A", metric=[metric], out=out)
+        if metric == "returned":
+            (out / "warehouse.duckdb").unlink()
+    card = twyman.open(out)
+    assert list(card.runs.run_id) == [1, 2, 3] and set(card.results.metric) == {"tier"}

@@ -64,4 +64,4 @@ def analyze(
     config = out / DEFAULT_CONFIG
     save(draft, config)
     print(*draft.notes, f"The definitions are in {config}.", sep="\n", file=sys.stderr)
-    execute(RunOptions(config=config, out=out), pipeline=analyze_into)
+    execute(RunOptions(config=config, out=out, accept_data_loss=("all",)), pipeline=analyze_into)

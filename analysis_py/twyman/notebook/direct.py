@@ -16,6 +16,7 @@ from twyman.analysis.evidence import gather
 from twyman.checks.battery import run_checks
 from twyman.checks.inputs import input_checks, input_error
 from twyman.checks.outliers import suspects
+from twyman.checks.source_checks import source_checks
 from twyman.definitions.document import Definitions
 from twyman.errors import InputError
 from twyman.notebook.marts import Marts, with_constants
@@ -42,9 +43,9 @@ class Findings(NamedTuple):
 
     def tables(self) -> dict[str, pa.Table]:
         """The `experiment_*` tables, with the columns of their models' contracts."""
-        tables = {}
+        tables, history = {}, self.history.drop_columns("is_sealed")
         for name, columns in _contracts().items():
-            rows = self.history.filter(pc.field("table_name") == name.removeprefix("experiment_"))
+            rows = history.filter(pc.field("table_name") == name.removeprefix("experiment_"))
             absent = {c: _BLANKS[kind] for c, kind in columns.items() if c not in rows.column_names}
             tables[name] = with_constants(rows, **absent).select(list(columns))
         return tables
@@ -71,7 +72,9 @@ def find(definitions: Definitions, warehouse: DuckWarehouse) -> Findings:
     if extreme := suspects(evidence[0]):
         plan.analyses[0].without_trial_cap -= extreme
         evidence = gather(plan, plan.analyses, aggregates, marts.feed)
-    rows, concluded = experiment_rows(evidence, run_checks(evidence))
+    checks = run_checks(evidence)
+    checks[plan.analyses[0].key] += source_checks(evidence[0])
+    rows, concluded = experiment_rows(evidence, checks)
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
     rows += [*concluded.decisions, *input_checks(plan, aggregates), *inputs]
     rows.append(replace(run_row(plan, inputs, {}), experiments_computed=1))

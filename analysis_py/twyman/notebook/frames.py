@@ -96,7 +96,8 @@ def _as_arrow(frame: Any) -> pa.Table:
         raise TypeError(
             f"frame must be a pandas, Polars or Arrow table, not {type(frame).__name__}"
         )
-    names = [name.lower() for name in table.column_names]
+    if not (names := [name.lower() for name in table.column_names]):
+        raise InputError("The table has no columns.")
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"Several columns are called '{repeated[0]}'. Rename all but one.")
     return pa.table(list(map(_without_nan, table.columns)), names=table.column_names)

@@ -60,7 +60,10 @@ class Marts:
         self._plan, self._warehouse = plan, warehouse
         source, dialect = plan.sql.assignments, warehouse.dialect
         self._variants = ", ".join(map(dialect.text, plan.analyses[0].variants))
-        measures, attributes = plan.sql.tables[0].measures, plan.sql.attributes
+        measures = {
+            n: dialect.cast(sql, "number") for n, sql in plan.sql.tables[0].measures.items()
+        }
+        attributes = plan.sql.attributes
         has_ids = bool({"user_id", "anonymous_id"} & source.columns.keys())
         try:
             staged = self._keep(
@@ -83,7 +86,7 @@ class Marts:
             warehouse.connection.execute(FILTERED.format(filtered=source.filtered_sql))
 
         if has_ids and self._may_repeat():
-            sums = [f"sum(cast({name} as double)) as {name}" for name in measures]
+            sums = [f"sum({name}) as {name}" for name in measures]
             firsts = [f"arg_min_null({n}, (assigned_at, used.user_key)) as {n}" for n in attributes]
             self.users = self._keep("users", _USERS, sums + firsts)
             self.rows = self._keep("user_rows", _ROWS_BY_USER, (f"used.{m}" for m in measures))

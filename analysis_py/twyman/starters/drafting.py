@@ -53,8 +53,6 @@ def draft_definitions(request: Request, location: dict[str, str], warehouse: War
     }
     taken = {*columns.values(), *attributes["covariates"], *attributes["segments"]}
     draft = Draft()
-    if not user:
-        draft.notes.append("Each row counts as one user. If users repeat, give --user.")
     metrics = _metrics(request, file, taken, draft.notes)
 
     columns |= {"assigned_at": None} if find_column("assigned_at", file.columns) else {}
@@ -64,6 +62,8 @@ def draft_definitions(request: Request, location: dict[str, str], warehouse: War
     if staged.columns.keys() & {"user_id", "anonymous_id"}:  # so a user may have several rows
         for metric in metrics.values():
             metric |= {"decide_on": "single"} if metric["type"] == "average" else {}
+    else:
+        draft.notes.insert(0, "Each row counts as one user. If users repeat, give --user.")
 
     plan = {
         "control": request.control,
