@@ -85,5 +85,6 @@ def find(definitions: Definitions, warehouse: DuckWarehouse) -> Findings:
 def _contracts() -> dict[str, dict[str, str]]:
     """Each result table's columns and their types."""
     paths = sorted((PROJECT_DIR / "models" / "results").glob("experiment_*.yml"))
-    models = (yaml.safe_load(path.read_bytes())["models"][0] for path in paths)
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    models = (yaml.load(path.read_bytes(), loader)["models"][0] for path in paths)
     return {m["name"]: {c["name"]: c["data_type"] for c in m["columns"]} for m in models}
