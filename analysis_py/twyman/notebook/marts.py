@@ -54,7 +54,7 @@ select {values}, users.user_key from used inner join users using (user_id) order
 
 
 class Marts:
-    """Reads the source once. `users` is `twyman_user_totals`, and `rows` `twyman_row_values`."""
+    """Reads the source once. `users` stands for `twyman_user_totals`, and `rows` for its rows."""
 
     def __init__(self, plan: Plan, warehouse: DuckWarehouse) -> None:
         self._plan, self._warehouse = plan, warehouse

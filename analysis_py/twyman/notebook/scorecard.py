@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from twyman.errors import InputError
-from twyman.running.options import DEFAULT_CONFIG, DEFAULT_OUT, RunFailed, RunOptions
+from twyman.running.options import DEFAULT_OUT, RunFailed, RunOptions
 from twyman.running.summary import EXIT_STATUSES
 
 _PREFIX = "experiment_"
@@ -68,7 +68,7 @@ def open(out: str | Path = DEFAULT_OUT) -> Scorecard:
 
 
 def run(
-    config: str | Path | None = DEFAULT_CONFIG, out: str | Path = DEFAULT_OUT, **options: Any
+    config: str | Path | None = None, out: str | Path = DEFAULT_OUT, **options: Any
 ) -> Scorecard:
     """`twyman run`, whose other options are keywords: `as_of="2026-03-16", full_refresh=True`.
 
