@@ -37,12 +37,6 @@ models:
       - name: is_trusted
         data_type: boolean
         description: False when an alert spoils these numbers.
-      - name: is_sequential
-        data_type: boolean
-        description: Only the sequential intervals are valid, since it is running or its plan changed.
-      - name: is_sealed
-        data_type: boolean
-        description: Its results have settled, and runs no longer recompute them.
       - name: owner
         data_type: string
         description: From the definitions.
@@ -52,3 +46,9 @@ models:
       - name: alpha
         data_type: *double
         description: The false-positive rate of its tests and intervals.
+      - name: is_sequential
+        data_type: boolean
+        description: Only the sequential intervals are valid, since it is running or its plan changed.
+      - name: is_sealed
+        data_type: boolean
+        description: Its results have settled, and runs no longer recompute them.

@@ -28,25 +28,42 @@ def outliers(evidence: Evidence) -> Readings:
     return readings or skipped("no metric is an uncapped total, average or ratio")
 
 
-def _read(evidence: Evidence, c: Comparison, plain: Effect) -> Reading:
-    keys, population = (0, c.variant_key), c.metric.population
-    *outcomes, is_capped = c.metric.trial_cap
-    whole = c.cohort.moments(c.metric.unbounded, population)
-    capped = c.cohort.moments(outcomes, population, len(outcomes))
-    shares, removed = [(0.0, 0.0, 0)], 0.0
+def suspects(evidence: Evidence) -> set[str]:
+    """The metrics of which this check may read the trial cap."""
+    compared = [c for c in headlines(evidence).values() if c.metric.unbounded]
+    return {c.metric.name for c in compared if _most_extreme(c)[0] > SMALL_SHARE}
+
+
+def _most_extreme(c: Comparison) -> tuple[float, float, int]:
+    """One user's share of a variant's variance, their value and their variant."""
+    whole, shares = c.cohort.moments(c.metric.unbounded, c.metric.population), [(0.0, 0.0, 0)]
     for index, variable in enumerate(c.metric.unbounded):
-        for key in keys:
+        for key in (0, c.variant_key):
             mean, squares = whole[key].mean[index], whole[key].cross[index, index]
-            ends = c.cohort.extremes(variable, population)[key]
+            ends = c.cohort.extremes(variable, c.metric.population)[key]
             value = max(ends, key=lambda end: abs(end - mean))
             shares.append((float((value - mean) ** 2 / squares) if squares else 0.0, value, key))
-            removed = max(removed, 1 - capped[key].cross[index, index] / squares if squares else 0)
-    share, value, key = max(shares)
+    return max(shares)
+
+
+def _read(evidence: Evidence, c: Comparison, plain: Effect) -> Reading:
+    keys, population = (0, c.variant_key), c.metric.population
+    share, value, key = _most_extreme(c)
     found = (
         f"The most extreme user in {evidence.analysis.variants[key]}, at {amount(value)}, supplies "
         f"{percent(share)} of the variance behind {c.metric.name}."
     )
-    is_far_out = share > max(SMALL_SHARE, DEVIATIONS**2 / whole[key].users)
+    if not share > SMALL_SHARE:
+        return Reading("pass", found, share)
+    *outcomes, is_capped = c.metric.trial_cap
+    whole = c.cohort.moments(c.metric.unbounded, population)
+    capped = c.cohort.moments(outcomes, population, len(outcomes))
+    removed = max(
+        1 - capped[arm].cross[index, index] / squares if squares else 0
+        for arm in keys
+        for index, squares in enumerate(whole[arm].cross.diagonal())
+    )
+    is_far_out = share > DEVIATIONS**2 / whole[key].users
     if share <= LARGE_SHARE and not (is_far_out and removed >= JOINT_SHARE):
         return Reading("pass", found, share)
     users = round(sum(c.cohort.totals(is_capped, population)[key] for key in keys))

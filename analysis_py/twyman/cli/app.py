@@ -32,3 +32,5 @@ def main() -> None:
     except (InputError, RunFailed, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(EXIT_STATUSES[failure_status(error)])
+    finally:
+        gc.freeze()  # or Python spends a second on those objects as it exits

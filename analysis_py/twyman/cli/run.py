@@ -2,9 +2,10 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
@@ -60,7 +61,13 @@ def run(
     execute(options, fail_on=",".join(fail_on) if fail_on else None, as_json=as_json)
 
 
-def execute(options: RunOptions, *, fail_on: str | None = None, as_json: bool = False) -> None:
+def execute(
+    options: RunOptions,
+    *,
+    fail_on: str | None = None,
+    as_json: bool = False,
+    pipeline: Callable[..., Any] | None = None,
+) -> None:
     """Run the pipeline with progress, write the report and the summary, and print one of them."""
     from twyman.running.failures import explained, interruptible
     from twyman.running.locking import only_run
@@ -79,7 +86,7 @@ def execute(options: RunOptions, *, fail_on: str | None = None, as_json: bool = 
                 with shown_progress() as on_progress:
                     from twyman.running.pipeline import run_pipeline
 
-                    summary.record(run_pipeline(options, on_progress), decisions)
+                    summary.record((pipeline or run_pipeline)(options, on_progress), decisions)
                 present(options.out, quiet=as_json)
                 summary.end()
                 summary.write(options.summary_path)

@@ -43,6 +43,7 @@ class Analysis(BaseModel):
     novelty_days: int
     segments: dict[str, Grouping] = {}
     covariates: list[Covariate] = []
+    without_trial_cap: set[str] = set()  # metrics in which no user is far enough out to need one
 
     @property
     def is_comparison(self) -> bool:

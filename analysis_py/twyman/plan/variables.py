@@ -94,10 +94,13 @@ def is_known(values: np.ndarray) -> np.ndarray:
 
 
 def or_zero(values: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(values), 0.0, values)
+    """The same array if nothing is missing, so that the fold can tell that they are one."""
+    return np.where(is_missing, 0.0, values) if (is_missing := np.isnan(values)).any() else values
 
 
 def quotient(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+    if (denominators == 1).all():
+        return numerators.astype(float, copy=False)
     return numerators / np.where(denominators == 0, np.nan, denominators)
 
 

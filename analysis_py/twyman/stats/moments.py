@@ -90,7 +90,8 @@ class Moments:
         """Those variables in that order, with what third moments the first `third` have."""
         index, pairs, cubes = _positions(tuple(variables), len(self.mean), self._cubed, third)
         thirds = self.third[cubes] if self.third is not None and len(cubes) else None
-        return Moments(self.users, self.mean[index], self.cross.take(pairs), thirds)
+        ends = None if self.extremes is None else self.extremes[:, index]
+        return Moments(self.users, self.mean[index], self.cross.take(pairs), thirds, ends)
 
     def transform(self, matrix: ArrayLike) -> Moments:
         """The moments of `matrix @ variables`, one new variable a row, without third moments."""

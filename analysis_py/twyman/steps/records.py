@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from importlib.metadata import version
 from typing import ClassVar
 
-import twyman
 from twyman.analysis.aggregates import Aggregates
 from twyman.history.past import Past
 from twyman.plan.clock import SECOND, from_micros, to_micros
@@ -80,7 +80,7 @@ def run_row(plan: Plan, inputs: list[InputRow], pasts: Mapping[str, Past]) -> Ru
         from_micros(plan.started_us),
         from_micros(finished_us),
         (finished_us - plan.started_us) / SECOND,
-        twyman.__version__,
+        version("twyman"),
         HISTORY_FORMAT,
         sum(row.row_count for row in inputs),
         sum(row.row_count for row in inputs if row.outcome.startswith("used")),

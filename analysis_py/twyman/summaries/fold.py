@@ -52,7 +52,7 @@ def summarise(requests: Sequence[Request], feed: Feed) -> dict[int, Summaries]:
                 summary = summary.applied_to(coarse) if coarse else summary.histogram()
             found[key][name] = summary
 
-    take(first_look, [(request, Hindsight()) for request in requests])
+    take(first_look, [(request, Hindsight()) for request in requests if request.needs_first_look])
     while work := [(r, h) for r in requests if (h := _unsettled(r, found[r.analysis.key])).ranges]:
         take(closer_look, work)
     take(

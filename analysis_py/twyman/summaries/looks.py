@@ -77,14 +77,24 @@ def closer_look(users: Users, _: Request, hindsight: Hindsight) -> Found:
 def last_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
     yield from closer_look(users, request, hindsight)
     for number, (population, variables, cubed) in enumerate(request.groups):
-        columns = [users[variable] for variable in variables]
+        columns, positions = _distinct([users[variable] for variable in variables])
+        third = len(set(positions[:cubed]))
         for cohort in users.cohorts:
             for variant, members in users.arms(cohort, population).items():
-                moments = Moments.from_arrays(*(c[members] for c in columns), third=cubed)
-                yield ("moments", number, cohort, variant), moments
+                moments = Moments.from_arrays(*(c[members] for c in columns), third=third)
+                yield ("moments", number, cohort, variant), moments.select(positions, cubed)
     yield from _counts(users, request, hindsight.thresholds)
     yield from _beside_neighbours(users, request, hindsight.neighbours)
     yield from day_by_day(users, request)
+
+
+def _distinct(columns: list[np.ndarray]) -> tuple[list[np.ndarray], list[int]]:
+    """Each array once, and where each given one is. With a row per user, most are 1 or repeats."""
+    keys = [0 if c[0] == c[-1] == 1 and c.min() == c.max() else id(c) for c in columns]
+    distinct = dict(zip(keys, columns, strict=True))
+    if 2 * len(distinct) > len(columns):  # too few repeats to matter
+        return columns, list(range(len(columns)))
+    return list(distinct.values()), list(map(list(distinct).index, keys))
 
 
 def _series_by_cohort(users: Users, request: Request) -> Iterator[tuple[Series, CohortKey]]:

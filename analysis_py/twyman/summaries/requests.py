@@ -89,6 +89,9 @@ class Request:
         self.variables += analysis.quantile_features if any(self.series.values()) else []
         self.percentiles = set(parts_of(self.variables, Percentile))
         self.commonest = set(parts_of(self.variables, Commonest))
+        self.needs_first_look = any(
+            [self.percentiles, self.commonest, self.series, self.neighbours]
+        )
         self._levels: dict[tuple[Series, bool], Levels] = {}
 
     def levels(self, series: Series, with_curve: bool) -> Levels:
@@ -133,7 +136,7 @@ def _needs(plan: Plan, analysis: Analysis, metrics: list[MetricPlan]) -> Iterato
     if not analysis.is_comparison:
         return
     for metric in metrics:
-        if metric.trial_cap:
+        if metric.trial_cap and metric.name not in analysis.without_trial_cap:
             yield Group(metric.population, metric.trial_cap, len(metric.trial_cap) - 1)
         if metric.name in analysis.watched and metric.before_steps:
             yield Group(metric.population, metric.before_steps, 0)

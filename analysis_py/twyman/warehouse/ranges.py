@@ -1,9 +1,10 @@
 """Reads queries a range of users at a time, so that memory does not grow with their number."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from typing import Any
 
 import pyarrow as pa
 
@@ -46,5 +47,9 @@ def map_ranges(
             {n: read(f"select * from ({sql}) as t where {within}") for n, sql in queries.items()}
         )
 
+    return in_threads(run, pairwise(sorted(set(edges))))
+
+
+def in_threads(work: Callable[[Any], Result], blocks: Iterable[Any]) -> Iterator[Result]:
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        yield from pool.map(run, pairwise(sorted(set(edges))))
+        yield from pool.map(work, blocks)
