@@ -1,5 +1,7 @@
 """Variance reduction uses the covariates that it should, and nothing that treatment can touch."""
 
+from copy import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,6 +13,7 @@ from tests.pipeline import shop
 from twyman.stats import quantiles
 
 PAIR = shop.EXPERIMENTS["pair"]
+ALONE = ["clicks_per_user", "load_time_p75"]
 
 
 def with_twins(sources):
@@ -30,7 +33,8 @@ def with_twins(sources):
             again = again.assign(event_id=again.event_id + "a", value=again.value * 9)
         twins[name] = pd.concat([past, again])
     twins = {name: rows.assign(user_id=rows.user_id + "-twin") for name, rows in twins.items()}
-    twins["assignments"] = pd.concat([twins["assignments"], assigned.assign(experiment_id="aged")])
+    copies = [assigned.assign(experiment_id=name) for name in ("aged", "alone")]
+    twins["assignments"] = pd.concat([twins["assignments"], *copies])
     return {name: pd.concat([sources[name], twins[name]], ignore_index=True) for name in twins}
 
 
@@ -49,6 +53,7 @@ def run(tmp_path_factory):
         with_twins(sources),
         "2026-03-21",
         twin=experiment(primary="clicks_per_user"),
+        alone=experiment(metrics=ALONE),
         aged=experiment(primary="clicks_per_user", metrics=[], covariates=["age", "region"]),
     )
 
@@ -66,25 +71,78 @@ def now_and_before(reference, rule, design=PAIR):
     return users, reference.totals(design, rule, "pre"), users.variant == "treatment"
 
 
+def long_and_left(reference, rule, design=PAIR):
+    """Each user's totals over 90 days, and the days left at their first assignment."""
+    further = copy(reference)
+    further.pre_period = pd.Timedelta(days=90)
+    long = further.totals(design, rule, "pre")
+    own = reference.assignments[reference.assignments.experiment_id == design.experiment_id]
+    first = own.groupby("user_id").assigned_at.min()[long.index].clip(lower=design.starts_at)
+    return long, (design.ends_at - first) / pd.Timedelta(days=1)
+
+
+def more_precise(y, treated, recent, long, denominator=None):
+    choices = (
+        twyman.mean_effect(y, treated, denominator, features)
+        for features in (recent, np.c_[recent, long])
+    )
+    return min(choices, key=lambda result: result.std_error)
+
+
 @pytest.mark.parametrize("name", ["pair", "late", "triggered"])
 @pytest.mark.parametrize("metric", ["clicks_per_user", "page_views_per_user", "sessions_per_user"])
-def test_a_total_is_adjusted_by_its_own_pre_period(run, metric, name):
+def test_a_total_is_adjusted_by_its_own_history(run, metric, name):
     project, reference = run
     now, before, treated = now_and_before(reference, shop.TOTALS[metric][0], shop.EXPERIMENTS[name])
-    expected = twyman.mean_effect(now.total, treated, covariates=before[["total", "any"]])
+    long, left = long_and_left(reference, shop.TOTALS[metric][0], shop.EXPERIMENTS[name])
+    expected = more_precise(
+        now.total, treated, before[["total", "any"]], np.c_[left * long.total, left, long.total]
+    )
+    assert (long.total > before.total).any()
     assert_adjusted(project.result(name, metric), expected)
+
+
+def test_a_windowed_metric_takes_no_time_left(run):
+    project, reference = run
+    windowed = {
+        name: rule
+        for name, (rule, column) in shop.TOTALS.items()
+        if rule.window_hours and column != "any"
+    }
+    assert windowed
+    for name, rule in windowed.items():
+        now, before, treated = now_and_before(reference, rule)
+        column, (long, _) = shop.TOTALS[name][1], long_and_left(reference, rule)
+        expected = more_precise(now[column], treated, before[[column, "any"]], long[column])
+        assert_adjusted(project.result("pair", name), expected)
+
+
+def test_other_metrics_change_no_result(run):
+    project, _ = run
+    for metric in ALONE:
+        among, alone = (project.result(name, metric) for name in ("pair", "alone"))
+        assert among.features_used == alone.features_used
+        assert (among.effect, among.std_error) == pytest.approx((alone.effect, alone.std_error))
 
 
 @pytest.mark.parametrize("metric", ["mean_load_time", "click_through_rate", "session_success_rate"])
 def test_both_aggregations_of_an_average(run, metric):
     project, reference = run
     now, before, treated = now_and_before(reference, shop.AVERAGES[metric])
-    single = twyman.mean_effect(
-        now.total, treated, now["values"], before[["total", "values", "any"]]
+    long, left = long_and_left(reference, shop.AVERAGES[metric])
+    sides = long[["total", "values"]]
+    single = more_precise(
+        now.total,
+        treated,
+        before[["total", "values", "any"]],
+        np.c_[sides.mul(left, axis=0), left, sides],
+        now["values"],
     )
     assert_adjusted(project.result("pair", metric, aggregation="single"), single)
-    own, earlier = ((users.total / users["values"]).fillna(0) for users in (now, before))
-    double = twyman.mean_effect(own, treated, now["any"], np.c_[earlier, before["any"]])
+    own, earlier, usual = ((u.total / u["values"]).fillna(0) for u in (now, before, long))
+    double = more_precise(
+        own, treated, np.c_[earlier, before["any"]], np.c_[usual, long["any"]], now["any"]
+    )
     row = project.result("pair", metric, aggregation="double")
     assert (row.effect, row.std_error) == pytest.approx((double.effect, double.std_error))
 
@@ -94,9 +152,21 @@ def test_numeric_and_categorical_attributes(run):
     design = ref.Experiment("aged", PAIR.start, PAIR.days)
     now, before, treated = now_and_before(reference, shop.CLICKS, design)
     regions = pd.get_dummies(now.region, drop_first=True, dtype=float)
-    covariates = np.c_[before.total, before["any"], now.age, regions]
-    expected = twyman.mean_effect(now.total, treated, covariates=covariates)
+    # Of two assignments at one instant, the first in the file gives the attributes.
+    own = reference.assignments.query("experiment_id == 'aged'")
+    first = own.sort_values("assigned_at", kind="stable").drop_duplicates("user_id")
+    ages = first.set_index("user_id").age[now.index]
+    covariates = np.c_[before.total, before["any"], ages, regions]
+    long, left = long_and_left(reference, shop.CLICKS, design)
+    expected = more_precise(
+        now.total, treated, covariates, np.c_[left * long.total, left, long.total]
+    )
     assert_adjusted(project.result("aged", "clicks_per_user"), expected)
+
+
+def long_steps(long):
+    usual, levels = long.total / long["values"], [0.5, 0.8, 0.2, 0.9, 0.7, 0.3, 0.95]
+    return np.transpose([usual.notna(), *(usual > ref.quantile(usual, p) for p in levels)])
 
 
 def test_a_quantile_of_pages(run):
@@ -105,6 +175,8 @@ def test_a_quantile_of_pages(run):
     rows, earlier = (reference.rows(PAIR, shop.LOAD_TIME, when) for when in ("experiment", "pre"))
     fast = earlier[earlier.y <= ref.quantile(earlier.y, 0.75)].groupby("user_id").size()
     covariates = np.c_[fast.reindex(users.index, fill_value=0), before["values"], before["any"]]
+    long, left = long_and_left(reference, shop.LOAD_TIME)
+    covariates = np.c_[covariates, long_steps(long) * np.c_[left * long["values"]]]
     row = project.result("pair", "load_time_p75")
     assert row.variance_reduction > 0.2
 
@@ -127,7 +199,9 @@ def test_a_quantile_of_users(run):
     levels = [0.5, 0.8, 0.2, 0.9, 0.7, 0.3, 0.95, 0.6, 0.4, 0.1, 0.98, 0.05, 0.99]
     steps = [earlier.notna(), *(earlier <= ref.quantile(earlier, p) for p in levels)]
     own = shop.as_rows(now, now.total / now["values"] / 1000)
-    expected = shop.exact_quantile(now, own, 0.75, covariates=np.transpose(steps))
+    long, _ = long_and_left(reference, shop.LOAD_TIME)
+    covariates = np.c_[long_steps(long), np.transpose(steps)]
+    expected = shop.exact_quantile(now, own, 0.75, covariates=covariates)
     row = project.result("pair", "own_load_p75")
     assert row.variance_reduction > 0.1
     assert row.effect == pytest.approx(expected.effect, abs=0.1 * expected.std_error)
@@ -140,8 +214,8 @@ def test_what_happens_after_assignment_changes_no_covariate(run):
     totals = totals.merge(project.rows("twyman_analyses")[["analysis_key", "experiment_id"]])
     totals.index = totals.user_id.str.removesuffix("-twin")
     pair, twin = (totals[totals.experiment_id == name].sort_index() for name in ("pair", "twin"))
-    features = [name for name in totals if name.endswith("__before")]
-    outcomes = [name.removesuffix("__before") for name in features]
-    assert len(features) > 25
+    features = [name for name in totals if name.endswith(("__before", "__long"))]
+    outcomes = [name.rpartition("__")[0] for name in features]
+    assert len(features) > 50
     assert (pair[outcomes].fillna(0) != twin[outcomes].fillna(0)).any().mean() > 0.9
     pd.testing.assert_frame_equal(pair[features], twin[features])

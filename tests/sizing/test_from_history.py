@@ -6,6 +6,7 @@ import pytest
 
 import twyman
 from tests.harness import Project, command
+from twyman.stats.quantiles import quantile_arms, quantile_effect
 
 DAYS, POPULATION, TRAFFIC_SHARE, RUNS = 28, 100_000, 0.04, 2000
 METRICS = {
@@ -46,19 +47,29 @@ def is_detected(rng, metric, lift):
         return np.bincount(rows["user"], values * period, users)[compared]
 
     treated, earlier = arm[compared] == 1, totals(1, before)
+    left, visited = DAYS - first[compared], totals(1, since < 0)
     if metric == "spend":
-        features = np.column_stack([totals(rows["spend"], before), earlier > 0])
+        spent = totals(rows["spend"], since < 0)
+        features = np.c_[totals(rows["spend"], before), earlier > 0, left * spent, left, spent]
         result = twyman.mean_effect(totals(rows["spend"], during), treated, covariates=features)
     elif metric == "click_rate":
         features = np.column_stack([totals(rows["clicked"], before), earlier, earlier > 0])
+        clicked = totals(rows["clicked"], since < 0)
+        features = np.c_[features, left * clicked, left * visited, left, clicked, visited]
         clicks = totals(rows["clicked"], during)
         result = twyman.mean_effect(clicks, treated, totals(1, during), features)
     else:
         fast = rows["load_time"] <= np.quantile(rows["load_time"][before], 0.75)
         features = np.column_stack([totals(fast, before), earlier, earlier > 0])
+        usual = totals(rows["load_time"], since < 0) / np.maximum(visited, 1)
+        edges = [0, *np.quantile(usual[visited > 0], [0.5, 0.8, 0.2, 0.9, 0.7, 0.3, 0.95])]
+        features = np.column_stack([features, *(left * visited * (usual > edge) for edge in edges)])
         counted = during & compared[rows["user"]]
         owners = (np.cumsum(compared) - 1)[rows["user"][counted]]
-        result = twyman.quantile_effect(rows["load_time"][counted], treated, 0.75, features, owners)
+        # The array function would cut each of these features into steps again.
+        values = rows["load_time"][counted]
+        (arms,) = quantile_arms(values, (~treated, treated), [0.75], list(features.T), owners)
+        result = quantile_effect(arms, 0.75)
     return result.p_value < 0.05 / (len(weights) - 1)
 
 

@@ -60,13 +60,21 @@ class Cohort:
         found = (self.summaries.get(Distribution.of(series, self.key, arm)) for arm in self.arms)
         return [histogram or NO_VALUES.histogram() for histogram in found]
 
-    def quantile_arms(self, series: Series, level: float, covariates: int = 0) -> list[QuantileArm]:
-        """With the series's own history, and that many of the analysis's quantile features."""
+    def quantile_arms(
+        self, series: Series, level: float, covariates: int = 0, with_long: bool = False
+    ) -> list[QuantileArm]:
+        """With the series's pre-period, and that many of the analysis's quantile features."""
         levels = self.request.levels(series, self.is_everyone)
         own = len(levels.before) + 2 if levels.before else 0
         features = [*levels.features[level], *range(own, own + covariates)]
+        first_long = own + len(self.request.analysis.quantile_features)
+        size = first_long + len(self.request.long_steps(series))
+        if with_long:
+            # A user's pre-period has so many steps that a small experiment would get no further.
+            at = len(features) if series.is_of_rows else 0
+            features[at:at] = range(first_long, size)
         position, thresholds = levels.during.index(level), len(levels.during)
-        nobody = Moments.empty(thresholds + 2 + own + covariates)
+        nobody = Moments.empty(thresholds + 2 + size)
         counts = (
             self.summaries.get(("counts", series, self.key, arm), nobody) for arm in self.arms
         )

@@ -1,8 +1,10 @@
 """Compares each variant with control, for one kind of result row in one cohort."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from twyman.analysis.cohorts import Cohort
 from twyman.plan.estimands import Estimand, MetricPlan
@@ -59,15 +61,28 @@ def is_one_row_per_user(estimand: Estimand, cohort: Cohort) -> bool:
     )
 
 
+class _Estimator(NamedTuple):
+    estimate: Callable[..., Effect]  # given `treated`, and perhaps `adjust`
+    users: list[int]  # who contribute, in each arm
+    # For a quantile, the share of rows under it, whose standard error is the steadier.
+    share: Callable[..., Effect] | None = None
+
+
 def _estimator(
-    analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
-) -> tuple[Callable[..., Effect], list[int]]:
-    """A function of `treated` and `adjust`, and the users who contribute in each arm."""
+    metric: MetricPlan, estimand: Estimand, cohort: Cohort, with_long: bool
+) -> _Estimator:
+    analysis = cohort.request.analysis
     if estimand.level and metric.series:
-        arms = cohort.quantile_arms(metric.series, estimand.level, len(analysis.quantile_features))
-        return partial(quantile_effect, arms, estimand.level), [arm.users_with_data for arm in arms]
+        covariates = len(analysis.quantile_features)
+        arms = cohort.quantile_arms(metric.series, estimand.level, covariates, with_long)
+        return _Estimator(
+            partial(quantile_effect, arms, estimand.level),
+            [arm.users_with_data for arm in arms],
+            partial(mean_effect, [arm.moments for arm in arms], ratio=True),
+        )
 
     variables = [*estimand.outcomes, *estimand.features, *analysis.mean_features]
+    variables += cohort.request.long_features(estimand) if with_long else []
     moments = cohort.moments(variables, metric.population, cubed=len(estimand.outcomes))
     users = cohort.users(metric.population)
     if estimand.contributors:
@@ -76,18 +91,43 @@ def _estimator(
         "ratio": len(estimand.outcomes) == 2,
         "binary_denominator": is_one_row_per_user(estimand, cohort),
     }
-    return partial(mean_effect, moments, **options), users
+    return _Estimator(partial(mean_effect, moments, **options), users)
+
+
+def _estimators(metric: MetricPlan, estimand: Estimand, cohort: Cohort) -> list[_Estimator]:
+    """With the pre-period, and then with any long history as well."""
+    request, series = cohort.request, estimand.level and metric.series
+    has_long = request.long_steps(series) if series else request.long_features(estimand)
+    return [
+        _estimator(metric, estimand, cohort, w) for w in ((False, True) if has_long else [False])
+    ]
+
+
+def _most_precise(estimators: list[_Estimator], treated: int) -> Outcome:
+    """The long history is used only where it helps. One extreme past can make it do harm."""
+    trials = [attempt(partial(e.share or e.estimate, treated=treated)) for e in estimators]
+    errors = [trial.std_error if isinstance(trial, Effect) else math.inf for trial in trials]
+    best = errors.index(min(errors)) if errors[0] < math.inf else 0
+    chosen = estimators[best]
+    return attempt(partial(chosen.estimate, treated=treated)) if chosen.share else trials[best]
+
+
+def by_pre_period_alone(comparison: Comparison) -> Outcome:
+    """The adjusted estimate without the long history and the time left."""
+    estimator = _estimator(comparison.metric, comparison.estimand, comparison.cohort, False)
+    return attempt(partial(estimator.estimate, treated=comparison.variant_key))
 
 
 def compare(
     analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
 ) -> list[Comparison]:
-    estimate, users = _estimator(analysis, metric, estimand, cohort)
-    uncapped = estimand.uncapped and _estimator(analysis, metric, estimand.uncapped, cohort)[0]
+    estimators = _estimators(metric, estimand, cohort)
+    estimate, users, _ = estimators[0]
+    uncapped = estimand.uncapped and _estimators(metric, estimand.uncapped, cohort)
     role = analysis.roles[metric.name] if estimand.metric == metric.name else "secondary"
     comparisons = []
     for key, variant in enumerate(analysis.variants[1:], 1):
-        adjusted = plain = attempt(partial(estimate, treated=key))
+        adjusted = plain = _most_precise(estimators, key)
         if isinstance(adjusted, NotEstimable) or adjusted.kept_features:
             plain = attempt(partial(estimate, treated=key, adjust=False))
         comparisons.append(
@@ -101,7 +141,7 @@ def compare(
                 (users[0], users[key]),
                 adjusted,
                 plain,
-                uncapped=attempt(partial(uncapped, treated=key)) if uncapped else None,
+                uncapped=_most_precise(uncapped, key) if uncapped else None,
             )
         )
     return comparisons

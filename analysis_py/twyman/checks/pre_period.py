@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from twyman.analysis.comparisons import Comparison
+from twyman.analysis.comparisons import Comparison, by_pre_period_alone
 from twyman.analysis.evidence import Evidence
 from twyman.checks.families import UNTIMED, UNWATCHED, headlines, run_family
 from twyman.checks.rows import Reading, Readings, Subject, skipped
 from twyman.checks.wording import moved, p_is
 from twyman.stats.counts import Finding, segment_chi_square
-from twyman.stats.effect import critical_z
+from twyman.stats.effect import Effect, critical_z
 from twyman.stats.errors import NotEstimable
 
 
@@ -55,20 +55,24 @@ def _covariates_correct(evidence: Evidence, comparison: Comparison) -> bool:
     """Whether the metric's own history is in use, and what it misses cannot explain the result.
 
     A noisy predictor removes only the share of a lasting difference that equals its correlation
-    with the outcome, so the rest can still pass for an effect.
+    with the outcome, so the rest can still pass for an effect. The time left reduces variance but
+    removes none of that difference, so the correlation is read from the pre-period alone.
     """
-    adjusted, plain, estimand = comparison.effect, comparison.plain_effect, comparison.estimand
+    reported, plain, estimand = comparison.effect, comparison.plain_effect, comparison.estimand
+    adjusted = by_pre_period_alone(comparison)
+    if not (reported and plain and isinstance(adjusted, Effect)):
+        return False
     own_features = len(estimand.features)
     if estimand.level and (series := comparison.metric.series):
         own_features = len(comparison.cohort.request.levels(series, True).features[estimand.level])
-    if not (adjusted and plain and any(kept < own_features for kept in adjusted.kept_features)):
+    if not any(kept < own_features for kept in adjusted.kept_features):
         return False
-    if adjusted.p_value >= evidence.settings.alpha:
+    if reported.p_value >= evidence.settings.alpha:
         return True
     if not adjusted.std_error < plain.std_error:
         return False
     correlation = math.sqrt(1 - (adjusted.std_error / plain.std_error) ** 2)
     remainder = plain.effect - (plain.effect - adjusted.effect) / correlation
     std_error = plain.std_error * math.sqrt(2 * (1 - correlation))
-    surviving = remainder * math.copysign(1, adjusted.effect)
+    surviving = remainder * math.copysign(1, reported.effect)
     return surviving > critical_z(evidence.settings.alpha) * std_error

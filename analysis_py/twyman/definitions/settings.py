@@ -64,6 +64,9 @@ class Settings(Strict):
     pre_period_days: float = Field(
         14, ge=0, le=MAX_DAYS, description="Days of history that reduce variance; 0 for none."
     )
+    history_days: float = Field(
+        90, ge=0, le=MAX_DAYS, description="A longer history that reduces it further; 0 for none."
+    )
     alpha: Annotated[float, BeforeValidator(read_alpha)] = Field(
         ALPHA, gt=0, lt=1, description="The false-positive rate of tests and intervals."
     )
@@ -87,3 +90,8 @@ class Settings(Strict):
     retention_days: int | None = Field(
         None, gt=0, description="Ignored: results outlive their sources without it."
     )
+
+    @property
+    def long_history_days(self) -> float:
+        """Without a pre-period there is no history at all."""
+        return self.history_days if self.pre_period_days else 0

@@ -18,12 +18,14 @@ from twyman.plan.variables import (
     kept_share,
     scaled,
     steps,
+    times,
 )
 from twyman.stats.features import STEP_LEVELS
 
 # Each level costs a count per row, so rows get a sparser curve than users do.
 ROW_CURVE = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 USER_STEPS = (*STEP_LEVELS, 0.05, 0.99)
+_LONG_STEPS = STEP_LEVELS[:7]
 _TRIAL_CAP = Cap(percentile=0.99)
 
 
@@ -42,6 +44,18 @@ class Series(NamedTuple):
         if self.is_of_rows:
             return self.shape.amounts[0].total.at(period)
         return scaled(self.shape.user_value(period), self.scale)
+
+    def long_features(self, time_left: Variable | None) -> list[Variable]:
+        """Steps of each user's long-run value. They need totals only, and none of the old rows."""
+        value = self.shape.user_value("long")
+        if self.is_of_rows:
+            rows = self.shape.amounts[1].value("long")
+            expected_rows = apply(np.multiply, time_left, rows) if time_left else rows
+            return times(expected_rows, steps(value, _LONG_STEPS, is_rough=True))
+        if time_left and self.shape.kind == "total":
+            expected = apply(np.multiply, time_left, value)
+            return [time_left, *steps(expected, _LONG_STEPS, is_rough=True)]
+        return steps(value, _LONG_STEPS, is_rough=True)
 
 
 class Estimand(BaseModel):

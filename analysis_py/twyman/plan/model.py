@@ -87,6 +87,11 @@ class Analysis(BaseModel):
         left = apply(np.subtract, min(self.ends_us, as_of_us), Column("exposed_us"))
         return apply(np.ceil, apply(np.divide, left, DAY))
 
+    def time_left(self, as_of_us: int) -> Variable:
+        """In days, from a user's first assignment. Treatment can move a trigger, or a later one."""
+        since_us = apply(np.maximum, Column("first_assigned_us"), self.starts_us)
+        return apply(np.divide, apply(np.subtract, min(self.ends_us, as_of_us), since_us), DAY)
+
 
 class StagedTable(BaseModel):
     name: str

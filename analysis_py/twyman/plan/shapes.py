@@ -6,7 +6,7 @@ import numpy as np
 
 from twyman.definitions.caps import Cap
 from twyman.plan import variables
-from twyman.plan.variables import Period, Population, Total, Variable, apply, scaled
+from twyman.plan.variables import PAST, Period, Population, Total, Variable, apply, scaled, times
 
 Aggregation = Literal["user", "single", "double"]
 ASSIGNMENTS = "assignments"
@@ -42,7 +42,7 @@ class Shape(NamedTuple):
         first, *rest = self.amounts
         if rest:
             return apply(variables.quotient, first.value(period), rest[0].value(period))
-        if period == "before":
+        if period in PAST:
             return apply(np.multiply, first.total.at(period), first.scale)
         return first.value(period)
 
@@ -67,11 +67,23 @@ class Shape(NamedTuple):
         """The pre-period's values, which reduce the outcomes' variance."""
         if not self.has_history:
             return []
-        features = self.outcomes(aggregation, "before")
+        return list(dict.fromkeys([*self._past(aggregation, "before"), self.has_rows("before")]))
+
+    def long_features(self, aggregation: Aggregation, time_left: Variable | None) -> list[Variable]:
+        """A total grows with the user's long-run rate times the time left. A user's mean does not.
+
+        They are not capped unless the outcome is, since heavy users tend to stay heavy.
+        """
+        past = self._past(aggregation, "long")
+        if time_left is None or aggregation == "double":
+            return past
+        return [*times(time_left, past), time_left, *past]
+
+    def _past(self, aggregation: Aggregation, period: Period) -> list[Variable]:
         if self.kind == "total" and self.amounts[0].is_flag:
             # How often is a better predictor than whether.
-            features = [apply(np.log1p, Amount(self.amounts[0].total).value("before"))]
-        return list(dict.fromkeys([*features, self.has_rows("before")]))
+            return [apply(np.log1p, Amount(self.amounts[0].total).value(period))]
+        return self.outcomes(aggregation, period)
 
     def _capped(self, values: Variable) -> Variable:
         return variables.capped(values, self.cap, self.population) if self.cap else values

@@ -10,7 +10,9 @@ import numpy as np
 
 from twyman.definitions.caps import Cap
 
-Period = Literal["during", "before", "early", "late"]
+Period = Literal["during", "before", "long", "early", "late"]
+# Both end at a user's first assignment, so the long history includes the pre-period.
+PAST: tuple[Period, ...] = ("before", "long")
 # Users exposed before this time, or None for all. It leaves out those whose window is open.
 Population = int | None
 Part = TypeVar("Part")
@@ -36,8 +38,8 @@ class Total(NamedTuple):
     period: Period = "during"
 
     def at(self, period: Period) -> "Total":
-        if period == "before" and self.table:
-            return Total(f"{self.measure}__before", self.table, self.measure, Window(), period)
+        if period in PAST and self.table:
+            return Total(f"{self.measure}__{period}", self.table, self.measure, Window(), period)
         return self._replace(period=period)
 
 
@@ -59,6 +61,7 @@ class Percentile(NamedTuple):
     level: float
     population: Population = None
     least_values: float = 1
+    is_rough: bool = False  # any value near it will do, which spares a pass over the users
 
 
 class Commonest(NamedTuple):
@@ -97,14 +100,18 @@ def scaled(variable: Any, scale: float) -> Variable:
     return variable if scale == 1 else apply(np.multiply, variable, scale)
 
 
+def times(weight: Variable, variables: Sequence[Variable]) -> list[Variable]:
+    return [apply(np.multiply, weight, variable) for variable in variables]
+
+
 def nonzero(variable: Variable) -> Variable:
     return apply(np.not_equal, variable, 0)
 
 
-def steps(values: Variable, levels: Sequence[float]) -> list[Variable]:
+def steps(values: Variable, levels: Sequence[float], is_rough: bool = False) -> list[Variable]:
     """0/1 variables that place a value among its percentiles. The first says that it exists."""
-    above = (apply(np.greater, values, Percentile(values, level)) for level in levels)
-    return [apply(is_known, values), *above]
+    edges = (Percentile(values, level, is_rough=is_rough) for level in levels)
+    return [apply(is_known, values), *(apply(np.greater, values, edge) for edge in edges)]
 
 
 def capped(values: Variable, cap: Cap, population: Population) -> Variable:

@@ -131,7 +131,8 @@ def _unsettled(request: Request, found: Summaries) -> Hindsight:
     """The bins that are still too wide to give a percentile or a threshold."""
     levels = defaultdict(list)
     for percentile in request.percentiles if found else ():
-        levels[Distribution.behind(percentile)].append(percentile.level)
+        if not percentile.is_rough:
+            levels[Distribution.behind(percentile)].append(percentile.level)
     ranges = {name: bins.inexact_ranges(found[name], own) for name, own in levels.items()}
     for _, name, own in _series_levels(request, found):
         if name not in ranges or not ranges[name].size:
@@ -144,7 +145,8 @@ def _settled(request: Request, found: Summaries) -> Hindsight:
     for percentile in request.percentiles if found else ():
         histogram = found[Distribution.behind(percentile)]
         is_known = histogram.rows >= percentile.least_values
-        hindsight.known[percentile] = histogram.quantile(percentile.level) if is_known else np.nan
+        read = histogram.threshold if percentile.is_rough else histogram.quantile
+        hindsight.known[percentile] = read(percentile.level) if is_known else np.nan
     for column in {commonest.column for commonest in request.commonest} if found else ():
         counts = found[column]
         # A hash settles ties, so that no spelling is favoured.

@@ -108,7 +108,8 @@ def _counts(users: Users, request: Request, thresholds: Mapping[Any, list[float]
             if limits := thresholds.get((series, cohort, None)):
                 earlier = users.runs(series.values("before")).take(members)
                 features = [*earlier.counts_under(limits), earlier.lengths, earlier.lengths > 0]
-            features += [users[x][members] for x in request.analysis.quantile_features]
+            others = [*request.analysis.quantile_features, *request.long_steps(series)]
+            features += [users[x][members] for x in others]
             rows, key = users.runs(series.values()).take(members), (series, cohort, variant)
             yield ("counts", *key), count_moments(rows, thresholds[key], features)
 

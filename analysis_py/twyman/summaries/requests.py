@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from twyman.plan.clock import DAY
-from twyman.plan.estimands import USER_STEPS, MetricPlan, Series
+from twyman.plan.estimands import USER_STEPS, Estimand, MetricPlan, Series
 from twyman.plan.model import Analysis, Plan
-from twyman.plan.shapes import Amount
+from twyman.plan.shapes import Amount, Shape
 from twyman.plan.variables import Commonest, Percentile, Population, Variable, nonzero, parts_of
 
 # Larger groups waste products of unrelated metrics, and smaller ones waste calls.
@@ -57,9 +57,13 @@ class Request:
     def __init__(self, plan: Plan, analysis: Analysis) -> None:
         self.analysis = analysis
         self.pre_period_us = round(plan.definitions.settings.pre_period_days * DAY)
+        is_adjusted = analysis.stage != "full"
+        self._has_long_history = is_adjusted and plan.definitions.settings.long_history_days > 0
+        self._time_left = analysis.time_left(plan.as_of_us) if analysis.is_timed else None
+        self._long_features: dict[Any, list[Variable]] = {}
         metrics = [plan.metrics[name] for name in analysis.roles]
         watched = [metric for metric in metrics if metric.name in analysis.watched]
-        self.groups = _grouped(list(_needs(plan, analysis, metrics)), analysis.mean_features)
+        self.groups = _grouped(list(_needs(plan, self, metrics)), analysis.mean_features)
 
         self.series: dict[Series, list[float]] = defaultdict(list)
         for metric in metrics:
@@ -87,9 +91,29 @@ class Request:
 
         self.variables = [variable for group in self.groups for variable in group.variables]
         self.variables += analysis.quantile_features if any(self.series.values()) else []
+        self.variables += [x for s, own in self.series.items() if own for x in self.long_steps(s)]
         self.percentiles = set(parts_of(self.variables, Percentile))
         self.commonest = set(parts_of(self.variables, Commonest))
         self._levels: dict[tuple[Series, bool], Levels] = {}
+
+    def long_features(self, estimand: Estimand) -> list[Variable]:
+        """What the long history adds to the features of a mean or a ratio."""
+        shape, how = key = estimand.shape, estimand.aggregation
+        if estimand.level or not (self._has_long_history and shape.has_history):
+            return []
+        if key not in self._long_features:
+            self._long_features[key] = shape.long_features(how, self._time_left_for(shape))
+        return self._long_features[key]
+
+    def long_steps(self, series: Series) -> list[Variable]:
+        """What it adds to those of a quantile."""
+        if not (self._has_long_history and series.shape.has_history):
+            return []
+        return series.long_features(self._time_left_for(series.shape))
+
+    def _time_left_for(self, shape: Shape) -> Variable | None:
+        """A window gives every user the same time."""
+        return None if shape.has_window else self._time_left
 
     def levels(self, series: Series, with_curve: bool) -> Levels:
         """A user's one earlier value becomes a step at each percentile. For rows, counts beat
@@ -118,8 +142,9 @@ def loss_variables(plan: Plan, kind: str) -> list[Variable]:
     return counts + [Amount(total, is_flag=True).value() for total in plan.loss[kind]]
 
 
-def _needs(plan: Plan, analysis: Analysis, metrics: list[MetricPlan]) -> Iterator[Group]:
+def _needs(plan: Plan, request: Request, metrics: list[MetricPlan]) -> Iterator[Group]:
     """Sets of variables that some estimate or check reads together."""
+    analysis = request.analysis
     yield Group(None, [analysis.days_observed(plan.as_of_us)], 0)
     for metric in metrics:
         estimands = [*metric.estimands, *(e.uncapped for e in metric.estimands if e.uncapped)]
@@ -127,6 +152,7 @@ def _needs(plan: Plan, analysis: Analysis, metrics: list[MetricPlan]) -> Iterato
         others = [
             v for estimand in estimands for v in (*estimand.features, estimand.contributors) if v
         ]
+        others += [v for estimand in estimands for v in request.long_features(estimand)]
         parts = [part for part in (metric.numerator, metric.denominator) if part]
         others += [*parts, *map(nonzero, [*metric.deciding.outcomes[:1], *parts[1:]])]
         yield Group(metric.population, [*outcomes, *others], len(outcomes))
