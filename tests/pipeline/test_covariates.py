@@ -152,9 +152,9 @@ def test_numeric_and_categorical_attributes(run):
     design = ref.Experiment("aged", PAIR.start, PAIR.days)
     now, before, treated = now_and_before(reference, shop.CLICKS, design)
     regions = pd.get_dummies(now.region, drop_first=True, dtype=float)
-    # Of two assignments at one instant, the first in the file gives the attributes.
+    # Of two assignments at one instant, the lower value counts.
     own = reference.assignments.query("experiment_id == 'aged'")
-    first = own.sort_values("assigned_at", kind="stable").drop_duplicates("user_id")
+    first = own.sort_values(["assigned_at", "age"]).drop_duplicates("user_id")
     ages = first.set_index("user_id").age[now.index]
     covariates = np.c_[before.total, before["any"], ages, regions]
     long, left = long_and_left(reference, shop.CLICKS, design)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from twyman.analysis.cohorts import Cohort
@@ -17,6 +17,13 @@ from twyman.stats.quantiles import quantile_effect
 Outcome = Effect | NotEstimable
 
 
+class Estimator(NamedTuple):
+    estimate: Callable[..., Effect]  # given `treated`, and perhaps `adjust`
+    users: list[int]  # who contribute, in each arm
+    # For a quantile, the share of rows under it, whose standard error is the steadier.
+    share: Callable[..., Effect] | None = None
+
+
 @dataclass(frozen=True)
 class Comparison:
     metric: MetricPlan
@@ -26,9 +33,29 @@ class Comparison:
     variant: str
     role: str
     users: tuple[int, int]  # who contribute, in control and in the variant
-    adjusted: Outcome
-    plain: Outcome
-    uncapped: Outcome | None
+    estimators: list[Estimator]  # called only when needed
+
+    @cached_property
+    def adjusted(self) -> Outcome:
+        return _most_precise(self.estimators, self.variant_key)
+
+    @property
+    def by_pre_period(self) -> Outcome:
+        """Adjusted, but without the long history and the time left."""
+        return _most_precise(self.estimators[:1], self.variant_key)
+
+    @cached_property
+    def plain(self) -> Outcome:
+        known = vars(self).get("adjusted")
+        if isinstance(known, Effect) and not known.kept_features:
+            return known
+        return attempt(partial(self.estimators[0].estimate, treated=self.variant_key, adjust=False))
+
+    @cached_property
+    def uncapped(self) -> Outcome | None:
+        if (estimand := self.estimand.uncapped) is None:
+            return None
+        return _most_precise(_estimators(self.metric, estimand, self.cohort), self.variant_key)
 
     @property
     def effect(self) -> Effect | None:
@@ -61,21 +88,14 @@ def is_one_row_per_user(estimand: Estimand, cohort: Cohort) -> bool:
     )
 
 
-class _Estimator(NamedTuple):
-    estimate: Callable[..., Effect]  # given `treated`, and perhaps `adjust`
-    users: list[int]  # who contribute, in each arm
-    # For a quantile, the share of rows under it, whose standard error is the steadier.
-    share: Callable[..., Effect] | None = None
-
-
 def _estimator(
     metric: MetricPlan, estimand: Estimand, cohort: Cohort, with_long: bool
-) -> _Estimator:
+) -> Estimator:
     analysis = cohort.request.analysis
     if estimand.level and metric.series:
         covariates = len(analysis.quantile_features)
         arms = cohort.quantile_arms(metric.series, estimand.level, covariates, with_long)
-        return _Estimator(
+        return Estimator(
             partial(quantile_effect, arms, estimand.level),
             [arm.users_with_data for arm in arms],
             partial(mean_effect, [arm.moments for arm in arms], ratio=True),
@@ -91,10 +111,10 @@ def _estimator(
         "ratio": len(estimand.outcomes) == 2,
         "binary_denominator": is_one_row_per_user(estimand, cohort),
     }
-    return _Estimator(partial(mean_effect, moments, **options), users)
+    return Estimator(partial(mean_effect, moments, **options), users)
 
 
-def _estimators(metric: MetricPlan, estimand: Estimand, cohort: Cohort) -> list[_Estimator]:
+def _estimators(metric: MetricPlan, estimand: Estimand, cohort: Cohort) -> list[Estimator]:
     """With the pre-period, and then with any long history as well."""
     request, series = cohort.request, estimand.level and metric.series
     has_long = request.long_steps(series) if series else request.long_features(estimand)
@@ -103,8 +123,10 @@ def _estimators(metric: MetricPlan, estimand: Estimand, cohort: Cohort) -> list[
     ]
 
 
-def _most_precise(estimators: list[_Estimator], treated: int) -> Outcome:
+def _most_precise(estimators: list[Estimator], treated: int) -> Outcome:
     """The long history is used only where it helps. One extreme past can make it do harm."""
+    if len(estimators) == 1:
+        return attempt(partial(estimators[0].estimate, treated=treated))
     trials = [attempt(partial(e.share or e.estimate, treated=treated)) for e in estimators]
     errors = [trial.std_error if isinstance(trial, Effect) else math.inf for trial in trials]
     best = errors.index(min(errors)) if errors[0] < math.inf else 0
@@ -112,36 +134,13 @@ def _most_precise(estimators: list[_Estimator], treated: int) -> Outcome:
     return attempt(partial(chosen.estimate, treated=treated)) if chosen.share else trials[best]
 
 
-def by_pre_period_alone(comparison: Comparison) -> Outcome:
-    """The adjusted estimate without the long history and the time left."""
-    estimator = _estimator(comparison.metric, comparison.estimand, comparison.cohort, False)
-    return attempt(partial(estimator.estimate, treated=comparison.variant_key))
-
-
 def compare(
     analysis: Analysis, metric: MetricPlan, estimand: Estimand, cohort: Cohort
 ) -> list[Comparison]:
     estimators = _estimators(metric, estimand, cohort)
-    estimate, users, _ = estimators[0]
-    uncapped = estimand.uncapped and _estimators(metric, estimand.uncapped, cohort)
+    users = estimators[0].users
     role = analysis.roles[metric.name] if estimand.metric == metric.name else "secondary"
-    comparisons = []
-    for key, variant in enumerate(analysis.variants[1:], 1):
-        adjusted = plain = _most_precise(estimators, key)
-        if isinstance(adjusted, NotEstimable) or adjusted.kept_features:
-            plain = attempt(partial(estimate, treated=key, adjust=False))
-        comparisons.append(
-            Comparison(
-                metric,
-                estimand,
-                cohort,
-                key,
-                variant,
-                role,
-                (users[0], users[key]),
-                adjusted,
-                plain,
-                uncapped=_most_precise(uncapped, key) if uncapped else None,
-            )
-        )
-    return comparisons
+    return [
+        Comparison(metric, estimand, cohort, key, variant, role, (users[0], users[key]), estimators)
+        for key, variant in enumerate(analysis.variants[1:], 1)
+    ]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from twyman.analysis.comparisons import Comparison, by_pre_period_alone
+from twyman.analysis.comparisons import Comparison
 from twyman.analysis.evidence import Evidence
 from twyman.checks.families import UNTIMED, UNWATCHED, headlines, run_family
 from twyman.checks.rows import Reading, Readings, Subject, skipped
@@ -59,7 +59,7 @@ def _covariates_correct(evidence: Evidence, comparison: Comparison) -> bool:
     removes none of that difference, so the correlation is read from the pre-period alone.
     """
     reported, plain, estimand = comparison.effect, comparison.plain_effect, comparison.estimand
-    adjusted = by_pre_period_alone(comparison)
+    adjusted = comparison.by_pre_period
     if not (reported and plain and isinstance(adjusted, Effect)):
         return False
     own_features = len(estimand.features)
