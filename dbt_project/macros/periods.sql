@@ -1,8 +1,8 @@
 {# Whether a timed row belongs to a period of the exposure that it is joined to. #}
 {% macro in_period(period, plan) -%}
-    {%- if period.kind == 'before' -%}
+    {%- if period.kind in ('before', 'long') -%}
         (settled_us <= first_assigned_us
-            and since_us >= first_assigned_us - {{ plan.constants.pre_period_us }})
+            and since_us >= first_assigned_us - {{ plan.constants['history_us' if period.kind == 'long' else 'pre_period_us'] }})
     {%- elif period.until_us -%}
         (since_us >= exposed_us + {{ period.after_us }} and until_us <= exposed_us + {{ period.until_us }})
     {%- else -%}

@@ -56,6 +56,8 @@ days as (
         counts.source_name,
         counts.day_number,
         coalesce(counts.day_number < spans.start_day, counts.source_name = 'identities') as is_early,
+        coalesce(counts.day_number < spans.pre_period_day and counts.source_name <> 'assignments', false)
+            as is_long_ago,
         sum(counts.rows_before) as rows_before,
         sum(counts.rows_now) as rows_now
     from counts
@@ -65,7 +67,7 @@ days as (
         counts.day_number is null
         or counts.day_number between spans.first_day and spans.last_day
         or (counts.source_name = 'assignments' and counts.day_number < spans.first_day)
-    group by 1, 2, 3, 4
+    group by 1, 2, 3, 4, 5
 ),
 
 -- Rows from before the start only sharpen an estimate, unless they are the roster itself.
@@ -79,10 +81,41 @@ weighed as (
             ) > 0
         ) as is_essential
     from days
+),
+
+-- One of its own days has grown by more than stragglers.
+late_arrivals as (
+    select distinct days.experiment_id
+    from days
+    inner join ({{ plan.literal_tables.experiments }}) as experiments
+        on days.experiment_id = experiments.experiment_id
+    where
+        not is_early
+        and (day_number + 1) * {{ plan.constants.day_us }} <= experiments.complete_us
+        and rows_now - rows_before > 0.1 * rows_now + 3 * sqrt(rows_now)
+),
+
+-- Many sources drop a day of the long history every night. That matters only to a final result,
+-- which must not move for it, and even then late rows matter more.
+expected as (
+    select
+        weighed.experiment_id,
+        source_name,
+        day_number,
+        is_essential,
+        is_final,
+        rows_now,
+        case
+            when not is_long_ago or (is_final and late_arrivals.experiment_id is null) then rows_before
+            else 0
+        end as rows_before
+    from weighed
+    left join {{ ref('twyman_stored_results') }} as stored on weighed.experiment_id = stored.experiment_id
+    left join late_arrivals on weighed.experiment_id = late_arrivals.experiment_id
 )
 
 select
-    weighed.experiment_id,
+    experiment_id,
     source_name,
     day_number,
     is_essential,
@@ -90,9 +123,7 @@ select
     cast(rows_now as bigint) as rows_now,
     -- The next run compares with the most ever seen, so that small losses add up.
     cast(
-        case when is_essential or stored.is_final then greatest(rows_before, rows_now) else rows_now end
+        case when is_essential or is_final then greatest(rows_before, rows_now) else rows_now end
         as bigint
     ) as rows_to_expect
-from weighed
-left join {{ ref('twyman_stored_results') }} as stored
-    on weighed.experiment_id = stored.experiment_id
+from expected

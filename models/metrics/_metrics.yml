@@ -37,7 +37,8 @@ models:
   - name: twyman_user_totals
     description: >
       One row per computed analysis and exposed user, with each measure summed after exposure, and
-      as `<measure>__before` in the pre-period. A total is null without rows.
+      as `<measure>__before` in the pre-period and `<measure>__long` in the long history. A total is
+      null without rows.
     data_tests:
       - twyman.grain: {arguments: {columns: [analysis_key, user_key]}}
   - name: twyman_row_values

@@ -53,7 +53,8 @@ def plan_on(day: int) -> Plan:
     }
     other = {"start": START, "days": DAYS, "control": "old", "variants": {"old": 1, "new": 1}}
     experiments = {"simulated": experiment, "other": other | {"metrics": [PRIMARY]}}
-    plan = plan_of({"metrics": metrics, "experiments": experiments}, rows, as_of_us)
+    document = {"settings": {"history_days": 0}, "metrics": metrics, "experiments": experiments}
+    plan = plan_of(document, rows, as_of_us)
     plan.analyses.sort(key=lambda analysis: analysis.experiment_id == "other")
     plan.analyses[0].key, plan.analyses[1].key = 1, NEIGHBOUR_KEY
     return plan

@@ -70,7 +70,7 @@ class Users:
         } | dict.fromkeys(["exposed_us", "first_assigned_us"], START_US)
         rows = {"user_key": self.owners[is_own], amount.measure: self.values[is_own]}
         rows |= dict.fromkeys(["since_us", "until_us", "settled_us"], START_US + 1)
-        nothing = {total.at("before").name: np.nan for total in (amount, count)}
+        nothing = {t.at(past).name: np.nan for t in (amount, count) for past in ("before", "long")}
         frames = {TOTALS: totals | nothing, amount.table: rows}
         return {name: pa.Table.from_pandas(pd.DataFrame(own)) for name, own in frames.items()}
 
@@ -113,7 +113,8 @@ def test_results_do_not_depend_on_the_blocks(folded):
     _, whole, split = folded
     for key, one in whole.items():
         assert split[key].users == one.users
-        tolerance = 1e-5 * one.effect.std_error
+        # A mean of 1e9 has no digits that fine.
+        tolerance = max(1e-5 * one.effect.std_error, 2 * np.spacing(one.effect.control_value))
         assert split[key].effect.interval() == approx(one.effect.interval(), abs=tolerance), key
 
 

@@ -39,7 +39,8 @@ def compile_plan(
     started_us, dialect = to_micros(datetime.now(UTC)), warehouse.dialect
     require_known_metrics(definitions)
     staging = stage(definitions, as_of_us, relations, base_dir, warehouse)
-    scope, registry = Scope(staging, warehouse), Registry()
+    scope = Scope(staging, warehouse)
+    registry = Registry(has_long_history=definitions.settings.long_history_days > 0)
     events = staging.events.sql if staging.events.columns else None
     horizons = find_horizons(definitions, events, staging.facts.sql, as_of_us, warehouse)
     analyses = list_analyses(definitions, horizons)

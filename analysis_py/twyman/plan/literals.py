@@ -26,6 +26,7 @@ def constants(
         "successful_click_us": max(round(settings.successful_click_seconds * SECOND), 2),
         "time_to_success_cap_us": round(settings.time_to_success_cap_seconds * SECOND),
         "pre_period_us": round(settings.pre_period_days * DAY),
+        "history_us": round(settings.long_history_days * DAY),
         "page_view_event": dialect.text(settings.page_view_event),
         "click_event": dialect.text(settings.click_event),
         "is_purchase": is_purchase(definitions, dialect),

@@ -42,7 +42,8 @@ def only_where(condition: str, value: str) -> str:
 
 
 class Registry:
-    def __init__(self) -> None:
+    def __init__(self, has_long_history: bool = False) -> None:
+        self._has_long_history = has_long_history
         self.attributes: dict[str, str] = {}
         self.tables: list[RowTable] = []
         self.totals: dict[Total, None] = {}
@@ -79,6 +80,8 @@ class Registry:
 
     def add_history(self, total: Total) -> None:
         self.totals[total.at("before")] = None
+        if self._has_long_history:
+            self.totals[total.at("long")] = None
 
     @property
     def passes(self) -> list[dict[str, Any]]:
@@ -88,7 +91,8 @@ class Registry:
         joins: dict[Any, dict[Any, list[Total]]] = defaultdict(lambda: defaultdict(list))
         for span, total in zip(spans, self.totals, strict=True):
             is_wide = sizes[span] > _MOST_TOTALS_IN_A_SHARED_PASS
-            joins[span if is_wide else span[:1]][span].append(total)
+            # The long history has several times the rows of the other periods.
+            joins[span if is_wide or total.period == "long" else span[:1]][span].append(total)
         names: list[str] = []
         for table, *_ in joins:
             names.append(column_name(table.removesuffix("__rows"), "totals", names))

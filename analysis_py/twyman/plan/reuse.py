@@ -35,7 +35,7 @@ def add_reuse(plan: Plan, dialect: Dialect) -> None:
     )
     plan.sql.literal_tables["experiment_spans"] = dialect.values(
         dict.fromkeys(["experiment_id", "source_name"], "text")
-        | dict.fromkeys(["first_day", "start_day", "last_day"], "integer"),
+        | dict.fromkeys(["first_day", "pre_period_day", "start_day", "last_day"], "integer"),
         [
             (name, source, *_days_read(definitions, own))
             for name, own in stages.items()
@@ -91,11 +91,13 @@ def _sources_read(definitions: Definitions, stages: Sequence[Analysis]) -> list[
     return [name for name in definitions.sources if name in {*read, "assignments", "identities"}]
 
 
-def _days_read(definitions: Definitions, stages: Sequence[Analysis]) -> tuple[int, int, int]:
-    """In days since 1970: where its pre-period begins, where it starts, and its last window."""
+def _days_read(definitions: Definitions, stages: Sequence[Analysis]) -> tuple[int, ...]:
+    """In days since 1970: its long history, its pre-period, its start and its last window."""
     before_us = round(definitions.settings.pre_period_days * DAY)
+    long_us = max(round(definitions.settings.long_history_days * DAY), before_us)
     starts_us, closes_us = stages[0].starts_us, _closes_us(definitions, stages)
-    return (starts_us - before_us) // DAY, starts_us // DAY, (closes_us - 1) // DAY
+    times_us = starts_us - long_us, starts_us - before_us, starts_us, closes_us - 1
+    return tuple(time_us // DAY for time_us in times_us)
 
 
 def _closes_us(definitions: Definitions, stages: Sequence[Analysis]) -> int:
