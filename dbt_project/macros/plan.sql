@@ -1,13 +1,25 @@
 {# What the Python package compiled from the definitions. Empty until twyman_plan is built. #}
 {% macro plan() %}
     {% set relation = ref('twyman_plan') %}
-    {% if execute and load_relation(relation) %}
+    {#- `twyman explain` brings a plan of its own. -#}
+    {% if execute and env_var('TWYMAN_EXPLAINED_PLAN', '') %}
+        {{ return(fromjson(env_var('TWYMAN_EXPLAINED_PLAN'))) }}
+    {% elif execute and load_relation(relation) %}
         {{ return(fromjson(run_query('select for_models from ' ~ relation.render())[0][0])) }}
     {% endif %}
     {{ return({
         'constants': {}, 'literal_tables': {}, 'daily': {}, 'diagnostics': {},
         'events': {}, 'assignments': {}, 'identities': {}, 'facts': {},
     }) }}
+{% endmacro %}
+
+{# The plan, with a null for each metric's SQL that has failed on some row. #}
+{% macro tried_plan() %}
+    {% set plan, trials = twyman.plan(), ref('twyman_trials') %}
+    {% if execute and not plan.constants.is_explained and load_relation(trials) %}
+        {% do plan.update(fromjson(run_query('select for_models from ' ~ trials.render())[0][0])) %}
+    {% endif %}
+    {{ return(plan) }}
 {% endmacro %}
 
 {# A later model as the last run left it, or none. A ref() would make the DAG a cycle. #}
@@ -36,6 +48,7 @@
         'project_dir': invocation_args_dict.project_dir | string,
         'config_path': env_var('TWYMAN_CONFIG', ''),
         'as_of': env_var('TWYMAN_AS_OF', '') or var('twyman_as_of', '') | string,
+        'experiments': fromyaml(env_var('TWYMAN_EXPERIMENTS', '[]')) or var('twyman_experiments', []),
         'accepted_losses':
             fromyaml(env_var('TWYMAN_ACCEPT_DATA_LOSS', '[]')) or var('twyman_accept_data_loss', []),
     }).encode().hex() }}'

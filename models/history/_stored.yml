@@ -21,3 +21,7 @@ models:
       rows than erasing a few users would explain.
     data_tests:
       - twyman.grain: {arguments: {columns: [experiment_id, source_name, is_essential]}}
+  - name: twyman_last_run
+    description: >
+      One row per row that the last run added for itself alone, such as a decision. Empty, unless
+      this run leaves some experiments alone.

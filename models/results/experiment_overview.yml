@@ -37,18 +37,21 @@ models:
       - name: is_trusted
         data_type: boolean
         description: False when an alert spoils these numbers.
-      - name: is_sequential
-        data_type: boolean
-        description: Only the sequential intervals are valid, since it is running or its plan changed.
-      - name: is_sealed
-        data_type: boolean
-        description: Its results have settled, and runs no longer recompute them.
       - name: owner
         data_type: string
         description: From the definitions.
       - name: tags
         data_type: string
         description: From the definitions, joined by a comma and a space.
+      - name: mde_reached_on
+        data_type: date
+        description: While it runs, the day by which it should have enough users to detect its `mde`.
       - name: alpha
         data_type: *double
         description: The false-positive rate of its tests and intervals.
+      - name: is_sequential
+        data_type: boolean
+        description: Only the sequential intervals are valid, since it is running or its plan changed.
+      - name: is_sealed
+        data_type: boolean
+        description: Its results have settled, and runs no longer recompute them.

@@ -43,3 +43,6 @@ models:
       - name: is_demo
         data_type: boolean
         description: Whether it was the demo.
+      - name: experiments_left_alone
+        data_type: bigint
+        description: Those that `--experiment` did not name. They show an earlier run's results.

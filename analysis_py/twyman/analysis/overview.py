@@ -1,10 +1,11 @@
 """The rows of `experiment_overview`: each experiment's plan and how far it has come."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import ClassVar
 
 from twyman.analysis.evidence import Evidence
+from twyman.analysis.outlook import mde_date
 from twyman.plan.clock import from_micros
 
 
@@ -27,6 +28,7 @@ class OverviewRow:
     owner: str | None
     tags: str | None
     alpha: float
+    mde_reached_on: date | None
 
 
 def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
@@ -47,4 +49,5 @@ def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
         analysis.experiment.owner,
         ", ".join(analysis.experiment.tags) or None,
         evidence.settings.alpha,
+        mde_date(evidence),
     )

@@ -7,7 +7,7 @@ from twyman.checks.rows import CheckRow
 
 EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale_data")
 # These name the metric whose rows are in doubt, or none if every metric's are.
-ABOUT_ROWS = ("id_match", "lost_rows", "missing_event", "stale_data")
+ABOUT_ROWS = ("id_match", "lost_rows", "metric_error", "missing_event", "stale_data")
 
 
 class Trust:
@@ -22,6 +22,10 @@ class Trust:
     def doubts(self, comparison: Comparison) -> list[CheckRow]:
         """The alerts that make this result untrusted."""
         return [alert for alert in self.alerts if _spoils(alert, comparison)]
+
+    def failures(self, metrics: Sequence[str]) -> list[CheckRow]:
+        """The alerts that the SQL of one of these has failed."""
+        return [a for a in self.alerts if a.check_name == "metric_error" and a.metric in metrics]
 
 
 def is_experiment_wide(alert: CheckRow) -> bool:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from twyman.cli import analyze, init, plan, report, run, schema
+from twyman.cli import analyze, explain, init, plan, report, run, schema, validate
 from twyman.errors import InputError
 from twyman.running.options import RunFailed
 from twyman.running.summary import EXIT_STATUSES, failure_status
@@ -18,7 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (init.init, run.run, analyze.analyze, plan.plan, report.report, schema.schema):
+for command in (
+    *(init.init, run.run, validate.validate, explain.explain),
+    *(analyze.analyze, plan.plan, report.report, schema.schema),
+):
     app.command()(command)
 
 

@@ -1,12 +1,14 @@
 """Builds the plan: stages the sources, then asks for what each analysis needs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import segment_name
+from twyman.errors import InputError, did_you_mean
 from twyman.plan import marts
 from twyman.plan.amounts import Amounts
 from twyman.plan.analyses import list_analyses
@@ -18,14 +20,17 @@ from twyman.plan.horizons import find_horizons
 from twyman.plan.literals import constants, literal_tables
 from twyman.plan.mentions import used_metrics
 from twyman.plan.metrics import MetricPlanner
-from twyman.plan.model import Analysis, Plan, PlanSql
+from twyman.plan.model import Analysis, Plan, PlanSql, StagedTable
 from twyman.plan.registry import Registry
 from twyman.plan.reuse import add_reuse
+from twyman.plan.risks import risky_columns
 from twyman.plan.scope import Scope
 from twyman.plan.signatures import activity_signature
-from twyman.plan.staging import stage
+from twyman.plan.staging import Staging, stage
 from twyman.plan.telemetry import plan_loss
 from twyman.warehouse.base import Warehouse
+
+_ROWS_TO_GLANCE_AT = 1000
 
 
 def compile_plan(
@@ -34,17 +39,33 @@ def compile_plan(
     relations: Mapping[str, str],
     base_dir: Path,
     warehouse: Warehouse,
+    *,
+    only: Collection[str] = (),
+    is_glance: bool = False,
 ) -> Plan:
-    """`relations` gives the SQL name of each source that is a dbt model. Raises InputError."""
+    """`relations` gives the SQL name of each source that is a dbt model. Raises InputError.
+
+    `only` names the experiments to compute. A glance reads a few rows, and is not for running.
+    """
     started_us, dialect = to_micros(datetime.now(UTC)), warehouse.dialect
     require_known_metrics(definitions)
+    left_alone = _left_alone(definitions, only)
+    # Every metric's columns are staged, or the activity tables would be rebuilt for the change.
     staging = stage(definitions, as_of_us, relations, base_dir, warehouse)
+    staging = _first_rows(staging) if is_glance else staging
     scope, registry = Scope(staging, warehouse), Registry()
     events = staging.events.sql if staging.events.columns else None
     horizons = find_horizons(definitions, events, staging.facts.sql, as_of_us, warehouse)
     analyses = list_analyses(definitions, horizons)
     sizings = list_sizings(definitions, analyses, as_of_us)
+    if only:
+        sizings = {name: sizing for name, sizing in sizings.items() if name in only}
     analyses += history_analyses(sizings, definitions, len(analyses) + 1, horizons)
+    analyses = [a for a in analyses if a.is_comparison or a.experiment_id not in left_alone]
+    for analysis in analyses:
+        if analysis.experiment_id in left_alone:
+            analysis.roles = {}  # its exposures still serve the check for interactions
+    computed = [analysis for analysis in analyses if analysis.experiment_id not in left_alone]
 
     def planner_for(registry: Registry) -> MetricPlanner:
         is_untimed = not any(analysis.is_timed for analysis in analyses)
@@ -54,11 +75,11 @@ def compile_plan(
     planner, spare = planner_for(registry), planner_for(Registry())
     names = dict.fromkeys(name for analysis in analyses for name in analysis.roles)
     metrics = {name: planner.plan(name) for name in names}
-    for name in used_metrics(definitions):
+    for name in () if only else (*used_metrics(definitions), *(s.metric for s in sizings.values())):
         if name not in metrics:  # a mistake in a metric that nothing uses yet should show now too
             spare.shape(name)
     attributes = AttributePlanner(planner)
-    for analysis in analyses:
+    for analysis in computed:
         _add_attributes(analysis, attributes)
     loss = plan_loss(definitions.settings, scope, registry)
     calendar = _calendar(definitions, analyses, as_of_us)
@@ -95,8 +116,28 @@ def compile_plan(
         loss=loss,
         sql=sql,
     )
+    sql.constants["left_alone"] = left_alone
+    sql.constants["risky_columns"] = risky_columns(plan, staging, dialect)
     add_reuse(plan, dialect)
     return plan
+
+
+def _left_alone(definitions: Definitions, only: Collection[str]) -> list[str]:
+    for name in only:
+        if name not in definitions.experiments:
+            hint = did_you_mean(name, definitions.experiments)
+            raise InputError(f"--experiment: '{name}' is not an experiment. {hint}")
+    return [name for name in definitions.experiments if only and name not in only]
+
+
+def _first_rows(staging: Staging) -> Staging:
+    def head(table: StagedTable) -> StagedTable:
+        sql = f"select * from ({table.sql}) as t limit {_ROWS_TO_GLANCE_AT}"
+        return table.model_copy(update={"sql": sql})
+
+    tables = {name: t for name, t in vars(staging).items() if isinstance(t, StagedTable)}
+    heads: dict[str, Any] = {name: head(table) for name, table in tables.items()}
+    return replace(staging, **heads)
 
 
 def _calendar(definitions: Definitions, analyses: list[Analysis], as_of_us: int) -> Calendar:

@@ -58,10 +58,11 @@ def accept_loss(plan: Plan, names: Sequence[str], dialect: Dialect) -> None:
 
 
 def comparisons(plan: Plan) -> dict[str, list[Analysis]]:
-    """Each experiment's stages that compare variants, in order."""
+    """Each experiment's stages that compare variants, in order, unless the run leaves it alone."""
     stages: dict[str, list[Analysis]] = {}
+    left_alone = plan.sql.constants["left_alone"]
     for analysis in plan.analyses:
-        if analysis.is_comparison:
+        if analysis.is_comparison and analysis.experiment_id not in left_alone:
             stages.setdefault(analysis.experiment_id, []).append(analysis)
     return stages
 

@@ -25,17 +25,22 @@ _WITH_INPUTS = ["--select", "+package:twyman", "--indirect-selection", "cautious
 def build(options: RunOptions, on_progress: OnProgress) -> dict[str, pa.Table]:
     """Raises InputError or RunFailed."""
     with start_dbt(options) as dbt:
-        engine = "duckdb" if dbt.is_default_target else dbt.parse().metadata.adapter_type
-        if engine not in ("duckdb", *ADAPTED):
-            raise InputError(f"Twyman runs on duckdb, {' and '.join(ADAPTED)}, not on {engine}.")
+        engine = engine_of(dbt)
         build_all = _build_at_once if engine == "duckdb" else _build_in_phases
         nodes = build_all(dbt, options, on_progress)
-        with _connect(engine) as warehouse:
+        with connect(engine) as warehouse:
             return {
                 node.name: warehouse.read(f"select * from {node.relation_name}")
                 for node in _our_models(nodes)
                 if node.name.startswith("experiment_")
             }
+
+
+def engine_of(dbt: Dbt) -> str:
+    engine = "duckdb" if dbt.is_default_target else dbt.parse().metadata.adapter_type
+    if engine not in ("duckdb", *ADAPTED):
+        raise InputError(f"Twyman runs on duckdb, {' and '.join(ADAPTED)}, not on {engine}.")
+    return engine
 
 
 def _build_at_once(dbt: Dbt, options: RunOptions, on_progress: OnProgress) -> list[Any]:
@@ -61,7 +66,7 @@ def _build_in_phases(dbt: Dbt, options: RunOptions, on_progress: OnProgress) -> 
             selection = ["--indirect-selection", "empty", "--select", *names]
             dbt.invoke([*_BUILD, *refresh, *selection], report)
         if step:
-            with _connect(manifest.metadata.adapter_type) as warehouse:
+            with connect(manifest.metadata.adapter_type) as warehouse:
                 run_step(step, manifest.nodes, warehouse)
             report(step.name)
     return list(nodes.values())
@@ -78,7 +83,7 @@ def _our_models(nodes: Iterable[Any]) -> list[Any]:
 
 
 @contextmanager
-def _connect(engine: str) -> Iterator[Any]:
+def connect(engine: str) -> Iterator[Any]:
     """The warehouse of the last invocation, wherever its profile put it."""
     adapter: Any = get_adapter_by_type(engine)
     warehouse: Warehouse

@@ -51,6 +51,11 @@ class Dbt:
         self._manifest = self._manifest or self.invoke(["parse"])
         return self._manifest
 
+    def compile(self, models: Sequence[str]) -> dict[str, Any]:
+        """Our models' nodes by name, each with its `compiled_code`."""
+        selection = ["--indirect-selection", "empty", "--select", *models]
+        return {r.node.name: r.node for r in self.invoke(["compile", *selection]).results}
+
     def invoke(self, command: Sequence[str], on_progress: OnProgress = ignore_progress) -> Any:
         """The command's result. Raises InputError or RunFailed."""
 

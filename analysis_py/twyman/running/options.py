@@ -18,6 +18,7 @@ class RunOptions:
     memory_limit: str | None = None  # DuckDB's, such as 4GB
     wait_seconds: float = 0  # for a warehouse that is in use
     accept_data_loss: tuple[str, ...] = ()  # experiments to compute from what is left, or "all"
+    experiments: tuple[str, ...] = ()  # compute only these; the others keep their last results
 
     @property
     def has_own_warehouse(self) -> bool:
@@ -44,6 +45,7 @@ class RunOptions:
             "TWYMAN_CONFIG": str(self.config.resolve()) if self.config else "",
             "TWYMAN_AS_OF": self.as_of or "",
             "TWYMAN_ACCEPT_DATA_LOSS": json.dumps(self.accept_data_loss, ensure_ascii=False),
+            "TWYMAN_EXPERIMENTS": json.dumps(self.experiments, ensure_ascii=False),
             "TWYMAN_EXPORT": "false",  # the pipeline publishes, the same way on every engine
         } | ({"TWYMAN_MEMORY_LIMIT": self.memory_limit} if self.memory_limit else {})
 

@@ -11,12 +11,14 @@ from twyman.steps.contract import contract_step
 from twyman.steps.findings import findings_step
 from twyman.steps.planning import plan_step
 from twyman.steps.reviews import reviews_step
+from twyman.steps.trials import trials_step
 from twyman.warehouse.adapted import AdapterWarehouse
 from twyman.warehouse.base import Models
 
 _STEPS: dict[str, Callable[[Models], pa.Table]] = {
     "twyman_plan": plan_step,
     "twyman_input_contract": contract_step,
+    "twyman_trials": trials_step,
     "twyman_findings": findings_step,
     "twyman_masked_samples": reviews_step,
 }

@@ -17,6 +17,7 @@ EXIT_STATUSES = {"done": 0, "failed": 1, "bad_input": 2, "flagged": 3}
 DECISIONS = (
     *("roll_back", "untrustworthy", "keep_running", "ship", "do_not_ship", "inconclusive"),
     *("advance", "hold"),  # of rollouts, which can also roll_back
+    "metric_error",  # flagged under any --fail-on, so this asks for nothing else
 )
 Row = dict[str, Any]
 
@@ -48,6 +49,8 @@ class Summary:
     rollouts: list[Row] = field(default_factory=list)
     alerts: list[Row] = field(default_factory=list)
     flagged: list[Row] = field(default_factory=list)
+    changes: list[Row] = field(default_factory=list)
+    notification: str | None = None
 
     def record(self, tables: Mapping[str, "pa.Table"], fail_on: Collection[str]) -> None:
         """Takes in the tables that the run has published."""
@@ -62,6 +65,9 @@ class Summary:
         self.rollouts = [row for row in rows("rollouts") if row["is_current"]]
         self.alerts = [row for row in rows("checks") if row["status"] == "alert"]
         self.flagged = [r for r in self.decisions + self.rollouts if r["decision"] in fail_on]
+        if fail_on:
+            failed = [row for row in self.alerts if row["check_name"] == "metric_error"]
+            self.flagged += [row | {"decision": "metric_error"} for row in failed]
 
     def end(self, error: BaseException | None = None) -> None:
         self.status = failure_status(error) if error else "flagged" if self.flagged else "done"

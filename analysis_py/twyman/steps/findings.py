@@ -16,12 +16,15 @@ from twyman.checks.battery import run_checks
 from twyman.checks.inputs import input_checks
 from twyman.checks.rows import CheckRow
 from twyman.checks.source_checks import source_checks
+from twyman.decisions.outlook import with_outlook
 from twyman.decisions.rows import DecisionRow, GuardrailRow
+from twyman.history.carrying import with_left_alone
 from twyman.history.past import Past, read_pasts
 from twyman.rollout.stages import RolloutRow, overruled, rollout_rows
 from twyman.sizing.from_history import PlanRow, plan_rows
 from twyman.steps.examples import with_lines
 from twyman.steps.experiments import Conclusions, experiment_rows
+from twyman.steps.failed_metrics import with_metric_errors, without_blanks
 from twyman.steps.glossary import MetricRow
 from twyman.steps.planning import read_plan
 from twyman.steps.records import (
@@ -34,6 +37,7 @@ from twyman.steps.records import (
     seen_rows,
 )
 from twyman.steps.stacking import stack
+from twyman.steps.trials import mark_failures
 from twyman.summaries.feeds import from_warehouse
 from twyman.warehouse.base import Models
 
@@ -48,8 +52,10 @@ def findings_step(models: Models) -> pa.Table:
     plan, aggregates = read_plan(read("twyman_plan")), Aggregates(read)
     if plan.sql.constants["is_dry_run"]:
         return stack(KINDS, [], [])
+    mark_failures(plan, read("twyman_trials"))
     pasts = read_pasts(plan, aggregates)
-    pending = [a for a in plan.analyses if not (a.is_comparison and pasts[a.experiment_id].stands)]
+    due = {name for name, past in pasts.items() if not past.stands}
+    pending = [a for a in plan.analyses if not a.is_comparison or a.experiment_id in due]
     everything = gather(plan, pending, aggregates, from_warehouse(models))
     compared = [
         pasts[e.analysis.experiment_id].with_first_plan(e)
@@ -58,7 +64,8 @@ def findings_step(models: Models) -> pa.Table:
     ]
     checks = run_checks(compared)
     for evidence in compared:
-        checks[evidence.analysis.key] += source_checks(evidence)
+        key = evidence.analysis.key
+        checks[key] = with_metric_errors(evidence, checks[key] + source_checks(evidence))
     watched = {e.analysis.experiment_id: e for e in everything if e.analysis.stage == "full"}
 
     reusable: list[Any] = []
@@ -74,8 +81,10 @@ def findings_step(models: Models) -> pa.Table:
 
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
     current += plan_rows(plan, [e for e in everything if e.analysis.stage == "history"])
-    current += [*input_checks(plan, aggregates), *inputs, *seen_rows(aggregates, pasts)]
-    return stack(KINDS, reusable, [*current, run_row(plan, inputs, pasts)])
+    current += [row for row in input_checks(plan, aggregates) if row.experiment_id in pasts]
+    current += [*inputs, *seen_rows(aggregates, pasts), run_row(plan, inputs, pasts)]
+    findings = stack(KINDS, without_blanks(plan, reusable), without_blanks(plan, current))
+    return with_left_alone(findings, read("twyman_last_run"), plan)
 
 
 class _Outcome(NamedTuple):
@@ -90,7 +99,9 @@ def _stored(past: Past) -> _Outcome:
 
 def _computed(past: Past, stages: list[Evidence], checks: Mapping[int, list[CheckRow]]) -> _Outcome:
     rows, concluded = experiment_rows(stages, checks)
-    concluded.decisions = [past.with_plan_changes(row) for row in concluded.decisions]
+    concluded.decisions = [
+        past.with_plan_changes(with_outlook(row, stages[-1])) for row in concluded.decisions
+    ]
     if past.is_sealed:
         rows.append(past.unsealed(_stored(past).concluded.decisions))
     return _Outcome(rows, concluded, stages[-1].is_complete)

@@ -25,14 +25,15 @@ _SCHEMA = pa.schema(dict.fromkeys(["for_models", "for_analysis", "error"], pa.st
 
 
 def plan_step(models: Models) -> pa.Table:
-    request = yaml.safe_load(bytes.fromhex(models("twyman_request")["request"][0].as_py()))
+    request = read_request(models("twyman_request")["request"][0].as_py())
     warehouse = models.warehouse
     try:
-        definitions, base_dir = _find_definitions(request)
+        definitions, base_dir = find_definitions(request)
         require_recogniser(definitions, base_dir)
-        as_of_us = to_micros(_as_of(request["as_of"]))
-        plan = compile_plan(definitions, as_of_us, request["relations"], base_dir, warehouse)
-        accept_loss(plan, _accepted(request["accepted_losses"]), warehouse.dialect)
+        as_of_us, relations = to_micros(read_as_of(request["as_of"])), request["relations"]
+        only = _names(request["experiments"])
+        plan = compile_plan(definitions, as_of_us, relations, base_dir, warehouse, only=only)
+        accept_loss(plan, _names(request["accepted_losses"]), warehouse.dialect)
     except InputError as error:
         return pa.Table.from_pylist([{"error": str(error)}], _SCHEMA)
     plan.sql.constants["is_demo"] = _is_demo(request)
@@ -44,6 +45,10 @@ def plan_step(models: Models) -> pa.Table:
     return pa.Table.from_pylist([row], _SCHEMA)
 
 
+def read_request(hexadecimal: str) -> dict[str, Any]:
+    return yaml.safe_load(bytes.fromhex(hexadecimal))
+
+
 def read_plan(table: pa.Table) -> Plan:
     row = table.to_pylist()[0]
     return Plan.model_validate(
@@ -51,7 +56,7 @@ def read_plan(table: pa.Table) -> Plan:
     )
 
 
-def _as_of(text: str) -> datetime:
+def read_as_of(text: str) -> datetime:
     if not text:
         return datetime.now(UTC)
     try:
@@ -60,7 +65,7 @@ def _as_of(text: str) -> datetime:
         raise InputError(f"as_of: '{text}' is not a time such as 2026-03-16T00:00Z.") from error
 
 
-def _accepted(given: Any) -> list[str]:
+def _names(given: Any) -> list[str]:
     return [str(name) for name in (given if isinstance(given, list) else [given])]
 
 
@@ -69,7 +74,7 @@ def _is_demo(request: dict[str, Any]) -> bool:
     return request["is_own_project"] and not has_definitions
 
 
-def _find_definitions(request: dict[str, Any]) -> tuple[Definitions, Path]:
+def find_definitions(request: dict[str, Any]) -> tuple[Definitions, Path]:
     """The definitions, and the folder that their paths are relative to."""
     project_dir = Path(request["project_dir"]).resolve()
     if request["config_path"]:

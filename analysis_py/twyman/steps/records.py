@@ -40,6 +40,7 @@ class RunRow:
     experiments_reused: int
     definitions: str
     is_demo: bool
+    experiments_left_alone: int
 
 
 @dataclass
@@ -88,6 +89,7 @@ def run_row(plan: Plan, inputs: list[InputRow], pasts: Mapping[str, Past]) -> Ru
         reused,
         plan.definitions.model_dump_json(exclude_none=True),
         plan.sql.constants["is_demo"],
+        len(plan.sql.constants["left_alone"]),
     )
 
 
