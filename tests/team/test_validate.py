@@ -29,7 +29,10 @@ def check(project, metric=SPEND, sources=None, **entry):
         ({"primary": "spent"}, "Did you mean 'spend'"),
         ({"segments": ["aeg"]}, "assignments has no column 'aeg'"),
         ({"metric": SPEND | {"value": "sise"}}, "metrics.spend.value: observations has no column"),
-        ({"metric": SPEND | {"where": "value >"}, "metrics": []}, "metrics.spend.where"),
+        (
+            {"metric": SPEND | {"where": "value >"}, "metrics": ["clicks_per_user"]},
+            "metrics.spend.where",
+        ),
     ],
 )
 def test_it_finds_mistakes(project, mistake, words):

@@ -12,6 +12,8 @@ from twyman.sources.context import without_cells
 from twyman.steps.planning import read_plan
 from twyman.warehouse.base import Models, QueryError, Warehouse
 
+# As the models have, and for the same reason: see dbt_project.yml.
+_HEADERS = {"postgres": "set local jit = off; set local enable_nestloop = off; "}
 # No metric is to blame for these.
 _OF_THE_MACHINE = re.compile(
     r"(Out of Memory|IO|INTERRUPT|INTERNAL|FATAL) Error|out of (shared )?memory|could not write"
@@ -73,7 +75,7 @@ def _failure(values: Iterable[str], rows: str, warehouse: Warehouse) -> str | No
     maxima = (f"max({value}) as tried_{number}" for number, value in enumerate(values))
     query = f"select {', '.join(maxima)} from ({rows}) as timed"
     try:
-        warehouse.read(query)
+        warehouse.read(_HEADERS.get(warehouse.dialect.name, "") + query)
     except QueryError as error:
         if _OF_THE_MACHINE.match(str(error)):
             raise

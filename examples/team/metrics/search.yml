@@ -1,0 +1,6 @@
+metrics:
+  searches:
+    type: sum
+    of: sessions
+    value: queries
+    label: Searches per user
