@@ -58,9 +58,12 @@ def compile_plan(
     horizons = find_horizons(definitions, events, staging.facts.sql, as_of_us, warehouse)
     analyses = list_analyses(definitions, horizons)
     sizings = list_sizings(definitions, analyses, as_of_us)
+    rehearsals = history_analyses(sizings, definitions, len(analyses) + 1, horizons)
+    is_untimed = not any(analysis.is_timed for analysis in analyses + rehearsals)
     if only:
         sizings = {name: sizing for name, sizing in sizings.items() if name in only}
-    analyses += history_analyses(sizings, definitions, len(analyses) + 1, horizons)
+        rehearsals = history_analyses(sizings, definitions, len(analyses) + 1, horizons)
+    analyses += rehearsals
     analyses = [a for a in analyses if a.is_comparison or a.experiment_id not in left_alone]
     for analysis in analyses:
         if analysis.experiment_id in left_alone:
@@ -68,7 +71,6 @@ def compile_plan(
     computed = [analysis for analysis in analyses if analysis.experiment_id not in left_alone]
 
     def planner_for(registry: Registry) -> MetricPlanner:
-        is_untimed = not any(analysis.is_timed for analysis in analyses)
         amounts = Amounts(registry, scope, horizons, every_assignment=is_untimed)
         return MetricPlanner(definitions.known_metrics, amounts)
 

@@ -16,7 +16,7 @@ from twyman.running.invocation import start_dbt
 from twyman.running.options import RunOptions
 
 _PARTS = ("twyman_measured_rows", "twyman_user_attributes", "twyman_user_totals")
-_ALONE = {"primary": None, "guardrails": {}, "segments": [], "covariates": [], "mde": None}
+_ALONE: dict = {"primary": None, "guardrails": {}, "segments": [], "covariates": [], "mde": None}
 
 
 def explain(name: str, options: RunOptions) -> str:

@@ -23,7 +23,8 @@ _OF_THE_MACHINE = re.compile(
 
 def trials_step(models: Models) -> pa.Table:
     plan, warehouse = read_plan(models("twyman_plan")), models.warehouse
-    sql, errors = plan.sql, {}
+    sql = plan.sql
+    errors: dict[str, str] = {}
     queries = {
         row["table_name"]: bytes.fromhex(row["query"]).decode()
         for row in models("twyman_trial_rows").to_pylist()
@@ -71,9 +72,11 @@ def _blank_failures(columns: dict[str, str], rows: str, warehouse: Warehouse) ->
 
 
 def _failure(values: Iterable[str], rows: str, warehouse: Warehouse) -> str | None:
+    named = {f"tried_{number}": value for number, value in enumerate(values)}
+    listed = ", ".join(f"{value} as {name}" for name, value in named.items())
     # An engine may count values without working them out.
-    maxima = (f"max({value}) as tried_{number}" for number, value in enumerate(values))
-    query = f"select {', '.join(maxima)} from ({rows}) as timed"
+    maxima = ", ".join(f"max({name}) as {name}" for name in named)
+    query = f"select {maxima} from (select {listed} from ({rows}) as timed) as tried"
     try:
         warehouse.read(_HEADERS.get(warehouse.dialect.name, "") + query)
     except QueryError as error:
