@@ -160,7 +160,10 @@ def test_the_date_for_the_mde_is_when_enough_users_will_have_come(runs):
 
     found = of(runs[0].overview, "running").mde_reached_on.item()
     assert abs(found - (START + needed / 30 * DAY)) <= 2 * DAY
-    assert f"from about {found:%Y-%m-%d}." in of(runs[0].decisions, "running").reason.item()
+    assert (
+        f"{found:%Y-%m-%d}, which is after its end."
+        in of(runs[0].decisions, "running").reason.item()
+    )
     assert of(runs[0].overview, "healthy").mde_reached_on.isna().all()
 
 
