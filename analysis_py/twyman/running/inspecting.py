@@ -54,6 +54,7 @@ def inspect(options: RunOptions) -> Iterator[Inspection]:
             engine, compiled = engine_of(dbt), dbt.compile(["twyman_request"])["twyman_request"]
             request = read_request(re.findall("'([0-9a-f]+)'", compiled.compiled_code)[-1])
             definitions, folder = find_definitions(request)
+            options = replace(options, as_of=request["as_of"])  # a project's vars may set it
             with connect(engine) as warehouse:
                 yield Inspection(options, definitions, folder, request["relations"], warehouse)
 

@@ -66,7 +66,7 @@ class Summary:
         self.alerts = [row for row in rows("checks") if row["status"] == "alert"]
         self.flagged = [r for r in self.decisions + self.rollouts if r["decision"] in fail_on]
         if fail_on:
-            failed = [row for row in self.alerts if row["check_name"] == "metric_error"]
+            failed = [row for row in self.alerts if row.get("check_name") == "metric_error"]
             self.flagged += [row | {"decision": "metric_error"} for row in failed]
 
     def end(self, error: BaseException | None = None) -> None:
