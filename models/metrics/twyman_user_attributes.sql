@@ -1,4 +1,4 @@
-{%- set plan = twyman.plan() -%}
+{%- set plan = twyman.tried_plan() -%}
 {%- set attributes = plan.attributes or {} -%}
 
 with

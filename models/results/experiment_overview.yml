@@ -43,6 +43,9 @@ models:
       - name: tags
         data_type: string
         description: From the definitions, joined by a comma and a space.
+      - name: mde_reached_on
+        data_type: date
+        description: While it runs, the day by which it should have enough users to detect its `mde`.
       - name: alpha
         data_type: *double
         description: The false-positive rate of its tests and intervals.

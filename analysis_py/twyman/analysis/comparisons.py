@@ -88,10 +88,16 @@ def is_one_row_per_user(estimand: Estimand, cohort: Cohort) -> bool:
     )
 
 
+def _failed(**_: object) -> Effect:
+    raise NotEstimable("metric_error", "its SQL failed")
+
+
 def _estimator(
     metric: MetricPlan, estimand: Estimand, cohort: Cohort, with_long: bool
 ) -> Estimator:
     analysis = cohort.request.analysis
+    if metric.error:
+        return Estimator(_failed, [0] * len(analysis.variants))
     if estimand.level and metric.series:
         covariates = len(analysis.quantile_features)
         arms = cohort.quantile_arms(metric.series, estimand.level, covariates, with_long)

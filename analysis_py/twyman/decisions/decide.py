@@ -51,7 +51,8 @@ def decide(
             primary_results.get(variant),
             [guardrail for guardrail in guardrails if guardrail.variant == variant],
             findings_on(variant, checks),
-            trust.doubts(primary) if primary else trust.experiment_wide,
+            trust.failures(analysis.watched)
+            or (trust.doubts(primary) if primary else trust.experiment_wide),
         )
         decision, reason = _first_that_applies(case)
         reason = " ".join([reason, *quotes(case.findings, case.doubts, analysis.watched)])
@@ -66,6 +67,8 @@ def _first_that_applies(case: _Case) -> tuple[str, str]:
     if case.doubts:
         is_wide = any(map(is_experiment_wide, case.doubts))
         spoilt = "No result can" if is_wide else "The primary metric cannot"
+        if case.doubts[0].check_name == "metric_error":
+            spoilt = "A metric that decides has failed, so no decision can"
         return "untrustworthy", f"{spoilt} be trusted."
     if not evidence.has_started:
         start = from_micros(evidence.analysis.starts_us)

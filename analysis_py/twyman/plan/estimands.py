@@ -96,6 +96,7 @@ class MetricPlan(BaseModel):
     estimands: list[Estimand]
     sources: list[str]  # of its timed rows: `events`, and fact tables
     series: Series | None = None
+    error: str | None = None  # why its SQL failed, which leaves its columns blank
 
     @cached_property
     def deciding(self) -> Estimand:

@@ -90,7 +90,7 @@ def canary_decision(
     name, decision = evidence.analysis.experiment_id, "keep_running"
     if verdict.decision == "roll_back":
         decision = "roll_back"
-    elif not Trust(checks).in_experiment:
+    elif not Trust(checks).in_experiment or Trust(checks).failures(evidence.analysis.watched):
         decision = "untrustworthy"
     elif verdict.decision == "advance" and not evidence.plan.definitions.experiments[name].has_ab:
         decision = "inconclusive"  # safe to go on, but no benefit was measured

@@ -17,6 +17,10 @@ def judge_full(stage: FullRollout, evidence: Evidence) -> Verdict:
     alpha, sentences, states = LOOK_ALPHA / len(stage.limits), [], set()
     for name, limit in stage.limits.items():
         metric = evidence.plan.metrics[name]
+        if metric.error:
+            states.add("unclear")
+            sentences.append(f"The SQL of {name} failed.")
+            continue
         try:
             value, is_sure = _measure(metric, limit, alpha, evidence)
         except NotEstimable:
