@@ -86,6 +86,13 @@ left join first_variants
     from ({{ twyman.visits() }}) as visits
     inner join {{ analyses }} as analyses
         on visits.ended_us >= analyses.starts_us and visits.started_us < analyses.ends_us
-    where analyses.experiment_key is null
+    where
+        analyses.experiment_key is null
+        and not exists (
+            select 1
+            from ({{ twyman.excluded_users('select user_id from ' ~ ref('twyman_users'), plan) }}) as excluded
+            inner join {{ ref('twyman_users') }} as users on excluded._excluded_id = users.user_id
+            where users.user_key = visits.user_key
+        )
     group by 1, 2
 {%- endif %}

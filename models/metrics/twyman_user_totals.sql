@@ -12,7 +12,7 @@ with
         select
             {% for period in pass.periods -%}
                 {% for total, measure in period.totals | items -%}
-                    sum({{ measure }} * {{ period.flag }}) as {{ total }},
+                    {{ twyman.reduced(measure, period, plan) }} as {{ total }},
                 {% endfor -%}
             {% endfor -%}
             analysis_key,
@@ -24,6 +24,8 @@ with
                         as {{ period.flag }},
                 {% endfor -%}
                 exposures.analysis_key,
+                exposures.first_assigned_us,
+                exposures.exposed_us,
                 measured.*
             from {{ measured }} as measured
             inner join {{ exposures }} as exposures

@@ -19,13 +19,16 @@ models:
       - not_null: {arguments: {column_name: user_id}}
       - not_null: {arguments: {column_name: occurred_at}}
   - name: twyman_stg_assignments
-    description: One row per row of the assignments source. `_reason` says why one is set aside.
+    description: >
+      One row per row of the assignments source, with the columns that it borrows from dimension
+      tables. `_reason` says why one is set aside.
     data_tests:
       - not_null: {arguments: {column_name: _variant_key}, config: {where: _reason is null}}
   - name: twyman_stg_facts
     description: >
       One row per row of every other source, each source with columns of its own. `_reason` says why
       one is set aside. Where `_is_date`, the row has no time of day, and `occurred_at` starts its day.
+      A dimension table's rows have no time at all.
     data_tests:
       - not_null: {arguments: {column_name: source_name}}
       - not_null: {arguments: {column_name: _is_date}}

@@ -1,5 +1,8 @@
 {%- set plan = twyman.plan() -%}
 {%- set has = plan.assignments.columns or {} -%}
+{%- set dimensions = plan.dimensions or {'joins': {}} -%}
+{%- set identified = twyman.identified(plan.assignments.sql, plan) -%}
+{%- do ref('twyman_stg_facts') -%}
 
 with
 
@@ -10,11 +13,15 @@ assignments as (
         {{ '0' if 'assigned_at' in has and 'user_id' in has else twyman.row_position() }} as _row,
         {{ 'experiment_id' if 'experiment_id' in has else plan.constants.only_experiment }}
             as _experiment_id
-    from ({{ twyman.identified(plan.assignments.sql, plan) }}) as identified
+    from ({{ twyman.with_attributes(identified, dimensions.joins.assignments, '_user_id') }}) as identified
 ),
 
 variants as (
     {{ plan.literal_tables.variants }}
+),
+
+excluded as (
+    {{ twyman.excluded_users('select distinct _user_id as user_id from (' ~ identified ~ ') as t', plan) }}
 ),
 
 matched as (
@@ -29,11 +36,13 @@ matched as (
         assignments._problem,
         assignments._problem_detail,
         assignments._unreadable,
+        excluded._excluded_id is not null as _is_excluded,
         experiments.experiment_key as _experiment_key,
         variants.variant_key as _variant_key,
         coalesce({{ twyman.to_micros('assignments.assigned_at') }}, experiments.starts_us)
             as _assigned_us
     from assignments
+    left join excluded on assignments._user_id = excluded._excluded_id
     left join variants as experiments
         on assignments._experiment_id = experiments.experiment_id and experiments.variant_key = 0
     left join variants
@@ -57,7 +66,7 @@ select
         when _problem is not null then _problem
         when user_id is null then 'unattributed'
         when _experiment_key is null then 'unknown_experiment'
-        when _variant_key is not null then null
+        when _variant_key is not null then case when _is_excluded then 'excluded_user' end
         when variant is null or variant = 'NA' then 'unassigned'
         else 'unknown_variant'
     end as _reason

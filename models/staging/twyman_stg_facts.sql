@@ -9,6 +9,8 @@ facts as (
         source_name,
         _user_id as user_id,
         {{ twyman.listed(columns) }}
+        is_dimension,
+        case when is_dimension then _user_id else event_id end as row_id,
         _is_date,
         _problem_detail,
         _unreadable,
@@ -25,9 +27,9 @@ ranked as (
             partition by
                 -- Without an id, a row repeats another only if every column does.
                 {% for column in ['user_id'] + columns | reject('eq', 'event_id') | list -%}
-                    case when event_id is null then {{ twyman.text(column) if kinds.get(column) == 'other' else column }} end,
+                    case when row_id is null then {{ twyman.text(column) if kinds.get(column) == 'other' else column }} end,
                 {% endfor -%}
-                source_name, _reason, event_id
+                source_name, _reason, row_id
             order by _unreadable nulls first, occurred_at, user_id, _hash
         ) as repeat_number
     from facts
@@ -42,7 +44,10 @@ select
     _problem_detail,
     _unreadable,
     _is_anonymous,
-    repeat_number > 1 and event_id is null as _is_identical,
-    coalesce(_reason, case when repeat_number > 1 and event_id is not null then 'duplicate' end)
-        as _reason
+    repeat_number > 1 and row_id is null as _is_identical,
+    case
+        when _reason is not null or repeat_number = 1 or row_id is null then _reason
+        when is_dimension then 'repeated_key'
+        else 'duplicate'
+    end as _reason
 from ranked

@@ -35,6 +35,16 @@ METRICS = {
     },
     "refunded": {"type": "sum", "of": "refunds", "value": "amount", "where": "is_approved"},
     "mean_age": {"type": "average", "of": "assignments", "value": "age"},
+    "urls_seen": {"type": "count_distinct", "of": "observations", "value": "page_url"},
+    "names_seen": {"type": "count_distinct", "of": "observations", "value": "event_name"},
+    "hours_to_buy": {"type": "time_to", **PURCHASES, "window_hours": 48, "better": "lower"},
+    "largest_refund": {"type": "max", "of": "refunds", "value": "amount"},
+    "fastest_page": {"type": "min", "of": "page_views", "value": "load_time_ms"},
+    "first_page": {"type": "first", "of": "page_views", "value": "load_time_ms"},
+    # Rows of one instant tie, with different values.
+    "last_name_length": {"type": "last", "of": "observations", "value": "length(event_name)"},
+    "mean_seats": {"type": "average", "of": "users", "value": "seats"},
+    "pro_pages": {"type": "count", "of": "page_views", "where": "tier = 'pro'"},
 }
 EDGES = {"start": "2026-03-02", "days": 14, "control": "no", "variants": VARIANTS}
 EXPERIMENTS = {
@@ -42,10 +52,10 @@ EXPERIMENTS = {
     | {
         "description": AWKWARD,
         "primary": "clicks_per_user",
-        "guardrails": {"load_time_p75": 0.05},
+        "guardrails": {"load_time_p75": 0.05, "active_days": 0.2, "first_page": 0.2},
         "metrics": [*METRICS, "checkout", "session_success_rate", "time_to_success"],
-        "segments": ["country", {"metric": "page_views_per_user", "edges": [3]}],
-        "covariates": ["tenure", "age"],
+        "segments": ["country", "tier", {"metric": "page_views_per_user", "edges": [3]}],
+        "covariates": ["tenure", "age", "seats"],
     },
     "triggered": EDGES | {"primary": "orders", "metrics": [], "trigger": "add_to_cart"},
 }
@@ -74,6 +84,7 @@ def definitions(**sources):
         experiment["start"] = str(experiment["start"])
     document["metrics"] |= METRICS
     document["experiments"] |= EXPERIMENTS
+    document.setdefault("settings", {})["exclude_users"] = "is_employee"
     sources["refunds"] |= {"columns": {"occurred_at": "Refunded At"}, "timezone": "Europe/Berlin"}
     return document | {"sources": sources}
 
@@ -100,6 +111,7 @@ def tables():
             demo[1], assigned, _with(assigned, experiment_id=["triggered"] * count), _edge_users()
         ),
         "refunds": _refunds(rng, assigned["user_id"].to_pylist()),
+        "users": _users(rng, assigned["user_id"].to_pylist()[50:]),
     }
 
 
@@ -162,6 +174,19 @@ def _refunds(rng, users, count=600):
             "Refunded At": [f"{t:%Y-%m-%dT%H:%M:%S}{z}" for t, z in zip(times, zones, strict=True)],
             "amount": pa.array(rng.integers(100, 9000, count) / 100).cast(pa.decimal128(9, 2)),
             "is_approved": rng.random(count) < 0.8,
+        }
+    )
+
+
+def _users(rng, users):
+    return pa.table(
+        {
+            "user_id": users,
+            "tier": rng.choice(np.array(["free", "pro", None]), len(users)),
+            "seats": rng.integers(1, 20, len(users)),
+            "is_employee": pa.array(
+                rng.random(len(users)) < 0.03, mask=rng.random(len(users)) < 0.1
+            ),
         }
     )
 

@@ -43,6 +43,14 @@ def input_error(plan: Plan, row_counts: pa.Table) -> str | None:
         own_suites(plan)
     except InputError as error:
         return str(error)
+    for count in row_counts.to_pylist():
+        if count["outcome"] == "repeated_key":
+            return (
+                f"sources.{count['source_name']}: a source without occurred_at is a dimension "
+                f"table, with one row for each user, but a user_id is repeated in "
+                f"{counted(count['row_count'], 'row')}. Keep one with `where`. If the rows are "
+                "things that happened, name their time with `columns: {occurred_at: ...}`."
+            )
     limit = percent(plan.definitions.settings.max_unreadable_share)
     for row, outcome in _judged(plan, _source_rows(plan, row_counts.to_pylist())):
         if outcome.found("unreadable") and row.outcome in _UNREADABLE:

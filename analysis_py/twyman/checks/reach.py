@@ -1,6 +1,6 @@
 """Which sources, columns and events an experiment's metrics read, from their definitions."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from twyman.checks.rows import EXPERIMENT, Reading, Readings, Subject
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.definitions.metric import FollowedBy, Funnel, Quantile, Ratio
 from twyman.plan.clock import DAY
-from twyman.plan.mentions import words
+from twyman.plan.mentions import EXCLUSION, words
 from twyman.sources.schema import squeeze
 from twyman.sources.sql_text import texts_in
 
@@ -46,18 +46,29 @@ class Use(NamedTuple):
 class Reach:
     def __init__(self, evidence: Evidence) -> None:
         self.evidence, definitions = evidence, evidence.plan.definitions
-        self.uses = {name: list(_uses(definitions, name)) for name in evidence.analysis.roles}
-        self.trigger = None
+        self.uses = {
+            name: self._with_lenders(_uses(definitions, name)) for name in evidence.analysis.roles
+        }
+        choosers = [_use(definitions, EXCLUSION, definitions.settings.exclude_users)]
         if trigger := evidence.analysis.experiment.trigger:
-            self.trigger = _use(definitions, trigger.of, trigger.where)
+            choosers.append(_use(definitions, trigger.of, trigger.where))
+        self.choosers = [use for use in self._with_lenders(choosers) if use.source != EXCLUSION]
+
+    def _with_lenders(self, uses: Iterable[Use]) -> list[Use]:
+        """With the dimension tables whose columns they borrow."""
+        found, borrowed = list(uses), self.evidence.plan.sql.dimensions.borrowed
+        for use in found.copy():
+            tables = ACTIVITY_TABLES if use.source == "events" else [use.source]
+            lent = [pair for table in tables for pair in borrowed.get(table, {}).items()]
+            lenders = {lender for column, lender in lent if squeeze(column) in use.columns}
+            found += [Use(lender, use.columns, {}) for lender in sorted(lenders)]
+        return found
 
     def readings(self, judge: Callable[[Use], Reading | None], passed: str) -> Readings:
-        """The gravest finding for each metric. A trigger chooses every metric's users."""
+        """The gravest finding for each metric. Triggers and exclusions choose all their users."""
         found: Readings = []
         subjects = {Subject(name): uses for name, uses in self.uses.items()}
-        for subject, uses in (
-            ({EXPERIMENT: [self.trigger]} if self.trigger else {}) | subjects
-        ).items():
+        for subject, uses in ({EXPERIMENT: self.choosers} | subjects).items():
             if readings := [reading for use in uses if (reading := judge(use))]:
                 found.append((subject, min(readings, key=lambda r: r.status != "alert")))
         if len(found) >= len(self.uses) > 1 and len({reading for _, reading in found}) == 1:

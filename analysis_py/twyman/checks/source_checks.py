@@ -2,12 +2,13 @@
 
 from functools import partial
 
+from twyman.analysis.balance import LEVEL
 from twyman.analysis.evidence import Evidence
 from twyman.checks.id_match import id_match
 from twyman.checks.lost_rows import lost_rows
 from twyman.checks.reach import Reach, Use
-from twyman.checks.rows import CheckRow, Reading, skipped, to_rows
-from twyman.checks.wording import listed
+from twyman.checks.rows import EXPERIMENT, CheckRow, Reading, skipped, to_rows
+from twyman.checks.wording import listed, p_is
 
 # A rarer name may be no event's, but a cell of a column that was mapped by mistake.
 _LEAST_ROWS_TO_SHOW = 5
@@ -24,7 +25,24 @@ def source_checks(evidence: Evidence) -> list[CheckRow]:
         if any(reach.users):
             readings = reach.readings(partial(judge, reach), passed)
         rows += to_rows(evidence.analysis.experiment_id, name, readings)
-    return rows
+    balance = [(EXPERIMENT, _balance(*pair)) for pair in evidence.balance.items()]
+    return rows + to_rows(evidence.analysis.experiment_id, "covariate_balance", balance)
+
+
+def _balance(name: str, p_value: float) -> Reading:
+    if p_value >= LEVEL:
+        message = (
+            f"The covariate {name} has no clear difference between variants ({p_is(p_value)})."
+        )
+        return Reading("pass", message, p_value=p_value)
+    return Reading(
+        "note",
+        f"The covariate {name} is not used, because it differs between the variants "
+        f"({p_is(p_value)}). A dimension table holds today's values, which treatment may have "
+        "changed, and adjusting for those would distort the effect. To use it, put its value from "
+        "before exposure in the assignments.",
+        p_value=p_value,
+    )
 
 
 def missing_event(reach: Reach, use: Use) -> Reading | None:

@@ -43,6 +43,7 @@ class Definitions(Strict):
 
     @property
     def fact_tables(self) -> list[str]:
+        """With any dimension tables, which only their columns tell apart."""
         others = {*RESERVED_SOURCES, *self.case_tables}
         return [name for name in self.sources if name not in others]
 

@@ -4,20 +4,25 @@ from collections.abc import Mapping
 from typing import Any
 
 from twyman.definitions.metric import (
+    ActiveDays,
     Average,
     Count,
+    CountDistinct,
     FollowedBy,
     Funnel,
     Metric,
+    OneValue,
     Proportion,
     Quantile,
     Ratio,
     Retention,
     RowMetric,
     Sum,
+    TimeTo,
 )
 
 _ROWS = {"observations": "events", "page_views": "page views", "sessions": "sessions"}
+_WHICH = {"max": "highest", "min": "lowest", "first": "first", "last": "last"}
 _WEIGHING = {
     "single": "All rows are pooled, so heavy users weigh more.",
     "double": "Each user's own mean counts once.",
@@ -29,6 +34,10 @@ def in_words(metric: Metric, known: Mapping[str, Metric]) -> str:
     sentences = [f"The {_what(metric, known)}."]
     if isinstance(metric, Average | FollowedBy):
         sentences.append(_WEIGHING[metric.decide_on])
+    if isinstance(metric, OneValue):
+        sentences.append("Users without one are left out.")
+    if isinstance(metric, TimeTo):
+        sentences.append("A user who never gets there counts as the whole window.")
     if cap := getattr(metric, "cap", None):
         sentences.append(
             f"Each user's value is capped at {_cap(cap.model_dump(exclude_none=True))}."
@@ -37,7 +46,9 @@ def in_words(metric: Metric, known: Mapping[str, Metric]) -> str:
 
 
 def unit_of(metric: Metric) -> str | None:
-    """Types that can only be shares need not say so."""
+    """Types that can only be shares or hours need not say so."""
+    if isinstance(metric, TimeTo) and metric.scale == 1:
+        return metric.unit or "h"
     is_share = isinstance(metric, Proportion | Retention | Funnel | FollowedBy)
     return metric.unit or ("%" if is_share and metric.scale in (1, 100) else None)
 
@@ -59,6 +70,14 @@ def _measure(metric: Metric, known: Mapping[str, Metric]) -> str:
             return f'total of "{metric.value}" over {rows}, per user'
         case Count():
             return f"number of {_rows(metric.of, metric.where, metric.value)}, per user"
+        case CountDistinct():
+            return f'number of different values of "{metric.value}" among {rows}, per user'
+        case ActiveDays():
+            return f"number of calendar days with any {rows}, per user"
+        case TimeTo():
+            return f"number of hours that a user takes to reach the first of their {rows}"
+        case OneValue():
+            return f'{_WHICH[metric.type]} value of "{metric.value}" among {rows}, per user'
         case Proportion():
             return f"share of users with any {_rows(metric.of, metric.where, metric.value)}"
         case Average():

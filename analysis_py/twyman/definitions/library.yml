@@ -26,6 +26,11 @@ sessions_per_user:
   type: count
   of: sessions
 
+active_days:
+  label: Active days
+  description: On how many days each user did anything.
+  type: active_days
+
 mean_load_time:
   label: Mean load time
   unit: ms

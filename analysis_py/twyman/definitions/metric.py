@@ -50,6 +50,34 @@ class Average(RowMetric):
     cap: Cap | None = None
 
 
+class CountDistinct(RowMetric):
+    type: Literal["count_distinct"]
+    value: str = Field(min_length=1, description="A column, or SQL. Nulls are skipped.")
+    cap: Cap | None = None
+
+
+class ActiveDays(RowMetric):
+    type: Literal["active_days"]
+    of: str = "observations"
+    cap: Cap | None = None
+
+
+class TimeTo(RowMetric):
+    """Hours from exposure to the first row."""
+
+    type: Literal["time_to"]
+    window_hours: Hours = Field(description="A user who never gets there counts as this long.")
+    cap: Cap | None = None
+
+
+class OneValue(RowMetric):
+    """The value of one of a user's rows. A user without rows has none."""
+
+    type: Literal["max", "min", "first", "last"]
+    value: str = Field(min_length=1, description="A column, or SQL. Nulls are skipped.")
+    cap: Cap | None = None
+
+
 class Ratio(BaseMetric):
     type: Literal["ratio"]
     numerator: str = Field(description="A sum, count or proportion metric.")
@@ -120,8 +148,8 @@ class FollowedBy(RowMetric):
 
 
 Rate = Proportion | Retention | Funnel | FollowedBy
-UserTotal = Sum | Count | Proportion | Retention
+UserTotal = Sum | Count | Proportion | Retention | CountDistinct | ActiveDays | TimeTo
 Metric = Annotated[
-    Sum | Count | Proportion | Average | Ratio | Quantile | Retention | Funnel | FollowedBy,
+    UserTotal | Average | OneValue | Ratio | Quantile | Funnel | FollowedBy,
     Field(discriminator="type"),
 ]

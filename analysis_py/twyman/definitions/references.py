@@ -5,10 +5,12 @@ from itertools import pairwise
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.definitions.experiment import Experiment, MetricSegment
 from twyman.definitions.metric import (
+    ActiveDays,
     Average,
     FollowedBy,
     Funnel,
     Metric,
+    OneValue,
     Quantile,
     Rate,
     Ratio,
@@ -34,6 +36,12 @@ def check_references(definitions: Definitions) -> None:
         _check_stage_order(f"experiments.{name}", experiment, definitions.settings.timezone)
 
 
+def needs_times(metric: RowMetric) -> bool:
+    is_ordered = isinstance(metric, OneValue) and metric.type in ("first", "last")
+    is_timed = isinstance(metric, Funnel | FollowedBy | Retention | ActiveDays)
+    return is_ordered or is_timed or bool(metric.window_hours)
+
+
 def _metric(definitions: Definitions, place: str, name: str) -> Metric:
     known = definitions.known_metrics
     if name not in known:
@@ -57,7 +65,7 @@ def _check_table(definitions: Definitions, place: str, name: str, *, timed: bool
 
 
 def _check_per_user(definitions: Definitions, place: str, name: str) -> None:
-    if not isinstance(_metric(definitions, place, name), UserTotal | Average | Ratio):
+    if not isinstance(_metric(definitions, place, name), UserTotal | Average | OneValue | Ratio):
         raise InputError(f"{place}: '{name}' has no value per user. Name a sum, count or average.")
 
 
@@ -99,8 +107,7 @@ def _check_metric(definitions: Definitions, name: str, metric: Metric) -> None:
         if metric.where or metric.window_hours:
             raise InputError(f"{place}: put where and window_hours on '{metric.of}' instead.")
     else:
-        timed = isinstance(metric, Funnel | FollowedBy | Retention) or bool(metric.window_hours)
-        _check_table(definitions, f"{place}.of", metric.of, timed=timed)
+        _check_table(definitions, f"{place}.of", metric.of, timed=needs_times(metric))
     if isinstance(metric, FollowedBy) and metric.then_of:
         _check_table(definitions, f"{place}.then_of", metric.then_of, timed=True)
     if isinstance(metric, Funnel):
@@ -149,5 +156,5 @@ def _check_experiment(definitions: Definitions, place: str, experiment: Experime
                 _check_history(definitions, f"{place}.segments", segment.metric)
     if experiment.trigger:
         _check_table(definitions, f"{place}.trigger.of", experiment.trigger.of, timed=True)
-    if experiment.start is None and ("events" in definitions.sources or definitions.fact_tables):
+    if experiment.start is None and "events" in definitions.sources:
         raise InputError(f"{place}.start: start and days are required when there are events.")

@@ -3,14 +3,18 @@
 from itertools import combinations
 
 from twyman.definitions.metric import (
+    ActiveDays,
     Average,
+    CountDistinct,
     FollowedBy,
     Funnel,
+    OneValue,
     Proportion,
     Quantile,
     Retention,
     RowMetric,
     Sum,
+    TimeTo,
     UserTotal,
 )
 from twyman.plan.clock import HOUR, MINUTE
@@ -38,27 +42,46 @@ class Amounts:
         self.scope = scope
         self.horizons = horizons
         self.every_assignment = every_assignment
+        self.dimension_tables = scope.staging.dimensions.tables
 
     def total(self, name: str, metric: UserTotal) -> Amount:
         place = f"metrics.{name}"
-        where = self.scope.condition(metric.of, metric.where, f"{place}.where")
-        value, written = "1", getattr(metric, "value", None)
-        if isinstance(metric, Sum):
-            value = self.scope.number(metric.of, metric.value, f"{place}.value")
+        where, table = self._where(name, metric), self._table(name, metric)
+        role, value, written = "count", "1", getattr(metric, "value", None)
+        if isinstance(metric, ActiveDays):
+            role, value = "distinct", "_local_day"
+        elif isinstance(metric, TimeTo):
+            role, value = "wait", "_row_us"
+        elif isinstance(metric, CountDistinct):
+            key = self.scope.comparable(metric.of, metric.value, f"{place}.value")
+            role, where = "distinct", f"{where} and {key} is not null"
+            # Numbering a user's values keeps them apart exactly, whatever their type.
+            ranks = f"dense_rank() over (partition by user_key order by {only_where(where, key)})"
+            value = ranks if table else "1"
+        elif isinstance(metric, Sum):
+            role, value = "total", self.scope.number(metric.of, metric.value, f"{place}.value")
         elif written:
             zero_counts = not isinstance(metric, Proportion)
             present = self.scope.is_present(
                 metric.of, written, f"{place}.value", zero_counts=zero_counts
             )
             where = f"{where} and {present}"
-        role = "total" if isinstance(metric, Sum) else "count"
-        total = self._total(name, role, metric, self._table(name, metric), where, value)
-        return Amount(total, isinstance(metric, Proportion | Retention), metric.scale)
+        total = self._total(name, role, metric, table, where, value)
+        limit = metric.window_hours if isinstance(metric, TimeTo) else None
+        return Amount(total, isinstance(metric, Proportion | Retention), metric.scale, limit)
+
+    def value_and_flag(self, name: str, metric: OneValue) -> tuple[Amount, Amount]:
+        """The value of one of the user's rows, and whether there is one."""
+        where, table = self._where(name, metric), self._table(name, metric)
+        value = self.scope.number(metric.of, metric.value, f"metrics.{name}.value")
+        total = self._total(name, metric.type, metric, table, where, value)
+        rows = self._total(name, "count", metric, table, f"{where} and {value} is not null", "1")
+        return Amount(total, scale=metric.scale), Amount(rows, is_flag=True)
 
     def sum_and_count(self, name: str, metric: Average | Quantile | FollowedBy) -> list[Amount]:
         """The sum of the rows' values, and the number of rows that have one."""
         place = f"metrics.{name}"
-        where = self.scope.condition(metric.of, metric.where, f"{place}.where")
+        where = self._where(name, metric)
         table: RowTable | None
         is_always_known = True
         if isinstance(metric, FollowedBy):
@@ -86,7 +109,7 @@ class Amounts:
             )
             for step in metric.steps
         ]
-        where = self.scope.condition(metric.of, metric.where, f"metrics.{name}.where")
+        where = self._where(name, metric)
         table = self.registry.table(
             name,
             "funnel",
@@ -101,12 +124,21 @@ class Amounts:
         )
         return [Amount(total, True, metric.scale) for total in totals]
 
+    def _where(self, name: str, metric: RowMetric) -> str:
+        where = self.scope.condition(metric.of, metric.where, f"metrics.{name}.where")
+        is_listed = self.dimension_tables.get(metric.of)
+        return f"{is_listed} and {where}" if is_listed else where
+
     def _table(self, name: str, metric: RowMetric) -> RowTable | None:
+        if metric.of in self.dimension_tables:
+            return None
         if metric.of == ASSIGNMENTS:
             return self.registry.table(ASSIGNMENTS, ASSIGNMENTS) if self.every_assignment else None
         relation = self.scope.relation(metric.of, metric.where, getattr(metric, "value", None))
         if isinstance(metric, Retention):  # the allowance for late exposure would make it early
             return self.registry.table(name, "plain", relation=relation | {"is_exact": True})
+        if isinstance(metric, CountDistinct):  # so that no other metric's rows are sorted for it
+            return self.registry.table(name, "plain", relation=relation, ranked=metric.value)
         return self.registry.table(metric.of, "plain", relation=relation)
 
     def _followed(self, name: str, metric: FollowedBy, where: str) -> RowTable:

@@ -60,6 +60,9 @@ def _amount(amount: Amount, period: Period, dialect: Dialect) -> str:
     sql = (
         f"case when {column} > 0 then 1 else 0 end" if amount.is_flag else f"coalesce({column}, 0)"
     )
+    if amount.limit:
+        limit = dialect.number(amount.limit)
+        sql = f"case when {column} < {limit} then {column} else {limit} end"
     return sql if amount.scale == 1 else f"{sql} * {dialect.number(amount.scale)}"
 
 

@@ -7,6 +7,9 @@ from twyman.definitions.experiment import MetricSegment
 from twyman.definitions.metric import FollowedBy, Funnel, Metric, Quantile, Ratio, RowMetric
 from twyman.sources.sql_text import names_in
 
+# Stands for a table, since it reads columns like one.
+EXCLUSION = "settings.exclude_users"
+
 
 def words(sql: str | None) -> set[str]:
     """The names in some SQL, and the whole of it, which may be one name with spaces."""
@@ -48,4 +51,5 @@ def mentions(definitions: Definitions) -> defaultdict[str, set[str]]:
         if trigger := experiment.trigger:
             found[trigger.of] |= words(trigger.where) | words(trigger.event and "event_name")
     found["observations"] |= {pair.key.lower() for pair in definitions.settings.paired_events}
+    found[EXCLUSION] = words(definitions.settings.exclude_users)
     return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from twyman.definitions.metric import Average, FollowedBy, Funnel, Metric, Quantile, Ratio
+from twyman.definitions.metric import Average, FollowedBy, Funnel, Metric, OneValue, Quantile, Ratio
 from twyman.plan.amounts import Amounts, window_of
 from twyman.plan.estimands import Estimand, MetricPlan, Series
 from twyman.plan.lineage import row_metrics, sources_of
@@ -23,6 +23,8 @@ class MetricPlanner:
             return self.shape(metric.of)._replace(cap=None)
         if isinstance(metric, Average | Quantile | FollowedBy):
             return Shape("average", (*self.amounts.sum_and_count(name, metric),), population, cap)
+        if isinstance(metric, OneValue):  # an average over one row for each user
+            return Shape("average", self.amounts.value_and_flag(name, metric), population, cap)
         if isinstance(metric, Ratio):
             y, d = (self.shape(part).amounts[0] for part in (metric.numerator, metric.denominator))
             return Shape("ratio", (y._replace(scale=y.scale * metric.scale), d), population, cap)
@@ -40,12 +42,14 @@ class MetricPlanner:
         if isinstance(metric, Quantile):
             is_of_users = metric.value is None
             series = Series(shape, has_rows and not is_of_users, metric.scale if is_of_users else 1)
-            is_pooled = not is_of_users and metric.of != ASSIGNMENTS
+            is_pooled = has_rows and not is_of_users and metric.of != ASSIGNMENTS
             estimands = [estimand("single" if is_pooled else "user", p=metric.p)]
         elif isinstance(metric, Average | FollowedBy):
             series = Series(shape._replace(cap=None), has_rows)
             is_pooled = metric.decide_on == "single"
             estimands = [estimand("single", is_pooled), estimand("double", not is_pooled)]
+        elif isinstance(metric, OneValue):
+            series, estimands = Series(shape._replace(cap=None), False), [estimand("user")]
         else:
             estimands = [estimand("user" if shape.kind == "total" else "single")]
         if isinstance(metric, Funnel):
@@ -56,7 +60,7 @@ class MetricPlanner:
             definition=metric,
             shape=shape,
             estimands=estimands,
-            sources=sorted(sources),
+            sources=sorted(sources - self.amounts.dimension_tables.keys()),
             series=series,
         )
 

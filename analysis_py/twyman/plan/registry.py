@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from itertools import chain, product
 from string import ascii_lowercase
 from typing import Any
 
 from pydantic import BaseModel
 
+from twyman.plan.reductions import reduction_of
 from twyman.plan.variables import Total, Window
 
 # Above this, joining a period's rows apart costs less than summing nulls for the other periods'.
@@ -25,6 +26,11 @@ class RowTable(BaseModel):
     spec: dict[str, Any]
     measures: dict[str, str] = {}
     conditions: list[str] = []  # a row that meets none has no measure
+
+    @property
+    def borrows(self) -> bool:
+        """Whether it reads a dimension table."""
+        return any("joins" in self.spec.get(key, {}) for key in ("relation", "later_relation"))
 
 
 def column_name(owner: str, role: str, taken: Collection[str]) -> str:
@@ -64,7 +70,7 @@ class Registry:
     def total(
         self, owner: str, role: str, table: RowTable, value: str, where: str, window: Window
     ) -> Total:
-        """A measure of the table's rows, summed for each user after exposure."""
+        """A measure of the table's rows, totalled for each user after exposure as `role` says."""
         measure = self._named(table.measures, owner, role, only_where(where, value))
         condition = f"({value}) is not null" if where == "true" else where
         if condition not in table.conditions:
@@ -98,7 +104,8 @@ class Registry:
         ]
 
     def _named(self, names: dict[str, str], owner: str, role: str, sql: str) -> str:
-        name = _key_of(sql, names) or self._new_name(owner, role)
+        alike = (n for n in names if (names[n], reduction_of(n)) == (sql, reduction_of(role)))
+        name = next(alike, None) or self._new_name(owner, role)
         names[name] = sql
         return name
 
@@ -108,12 +115,10 @@ class Registry:
         return name
 
 
-def _key_of(value: str, mapping: Mapping[str, str]) -> str | None:
-    return next((key for key, known in mapping.items() if known == value), None)
-
-
 def _period(totals: list[Total]) -> dict[str, Any]:
     first = totals[0]
     flag = f"{first.name}__window" if first.window.until_us else f"is_{first.period}"
     measures = {total.name: total.measure for total in totals}
-    return {"flag": flag, "kind": first.period, "totals": measures} | first.window._asdict()
+    reductions = {measure: reduction_of(measure) for measure in measures.values()}
+    period = {"flag": flag, "kind": first.period, "totals": measures, "reductions": reductions}
+    return period | first.window._asdict()

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from twyman.errors import InputError, did_you_mean
-from twyman.plan.mentions import words
+from twyman.plan.dimensions import Dimensions
+from twyman.plan.mentions import EXCLUSION, words
 from twyman.plan.staging import BUILT_COLUMNS, Staging
 from twyman.sources.context import brief
 from twyman.sources.schema import find_column
@@ -31,10 +32,19 @@ class Scope:
 
     def relation(self, table: str, *sql: str | None) -> dict[str, Any]:
         """What the models need to select a table's rows for this SQL."""
+        names, dimensions = set().union(*map(words, sql)), self.staging.dimensions
+        relation = {"name": table, "with_ids": bool(names & _JOINED_COLUMNS)}
         if table in self.staging.fact_columns:
             source, columns = self.dialect.text(table), self.staging.fact_columns[table]
-            return {"name": "facts", "table": table, "source": source, "columns": columns}
-        return {"name": table, "with_ids": any(words(text) & _JOINED_COLUMNS for text in sql)}
+            relation = {"name": "facts", "table": table, "source": source, "columns": columns}
+        if any(find_column(name, dimensions.borrowed.get(table, {})) for name in names):
+            relation["joins"] = dimensions.joins[table]
+        return relation
+
+    def dimensions(self, exclusion: str | None) -> Dimensions:
+        """What the models need to join dimension tables, and to leave users out."""
+        compiled = exclusion and self.condition(EXCLUSION, exclusion, EXCLUSION)
+        return self.staging.dimensions.model_copy(update={"exclusion": compiled})
 
     def column(self, table: str, name: str, place: str) -> tuple[str, str]:
         """A column named outright, and the family of its type."""
@@ -62,6 +72,11 @@ class Scope:
                 "source's `types`."
             )
         return compiled
+
+    def comparable(self, table: str, sql: str, place: str) -> str:
+        """Not every type can be sorted, but its text can."""
+        compiled, kind = self._compile({"t": table}, sql, place)
+        return compiled if kind in (*_NUMERIC, "text") else self.dialect.cast(compiled, "text")
 
     def is_present(self, table: str, sql: str, place: str, *, zero_counts: bool) -> str:
         compiled, kind = self._compile({"t": table}, sql, place)
@@ -107,6 +122,12 @@ class Scope:
 
     def _no_column(self, table: str, name: str) -> str:
         missing, available = f"{table} has no column '{name}'.", self.staging.available
+        lent = [c for source in self.staging.dimensions.tables for c in available[source]]
+        if table == EXCLUSION:
+            return (
+                f"no dimension table has a column '{name}'. That is a source with a row for each "
+                f"user and no occurred_at. {did_you_mean(name.lower(), lent) if lent else ''}"
+            )
         if table in ("observations", "page_views"):
             if theirs := find_column(name, available[table]):
                 return (
@@ -122,5 +143,5 @@ class Scope:
         for source, columns in available.items():
             if source != table and find_column(name, columns):
                 return f"{missing} It is a column of {source}."
-        known = dict.fromkeys([*self.staging.types[table], *available.get(table, [])])
+        known = dict.fromkeys([*self.staging.types[table], *available.get(table, []), *lent])
         return f"{missing} {did_you_mean(name.lower(), known)}"

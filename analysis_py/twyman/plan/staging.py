@@ -7,8 +7,9 @@ from pathlib import Path
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.errors import InputError
 from twyman.plan.clock import from_micros
+from twyman.plan.dimensions import Dimensions, borrow, find_dimensions
 from twyman.plan.keyed_sources import as_cases, graded_rows, sampled_columns
-from twyman.plan.mentions import mentions
+from twyman.plan.mentions import EXCLUSION, mentions
 from twyman.plan.model import StagedTable
 from twyman.sources import FLAGS, Kind, StagedSource, resolve_sources, stage_source
 from twyman.warehouse.base import Warehouse
@@ -53,6 +54,7 @@ class Staging:
     fact_columns: dict[str, list[str]]  # how to get each fact table back out of `facts`
     types: dict[str, dict[str, str]]  # the columns that users' SQL can name, by table
     available: dict[str, list[str]]  # all of each source's columns, for suggestions
+    dimensions: Dimensions
 
 
 def stage(
@@ -67,6 +69,7 @@ def stage(
     mentioned["events"] = (mentioned["observations"] | mentioned["page_views"]) - built
     kinds: dict[str, Kind] = {kind: kind for kind in EXPECTED if kind != "facts"}
     keyed_otherwise = {*definitions.case_tables, *definitions.grade_tables}
+    to_lend = set().union(*mentioned.values())
     for table, columns in sampled_columns(definitions).items():
         mentioned[table] |= columns
     sources = {
@@ -78,12 +81,14 @@ def stage(
             base_dir=base_dir,
             mentioned=mentioned[name],
             warehouse=warehouse,
+            to_lend=to_lend,
         )
         for name, source in resolve_sources(definitions.sources).items()
     }
     _check_fit(definitions, sources, built)
     sources |= {name: as_cases(sources[name], dialect) for name in definitions.case_tables}
     sources |= graded_rows(definitions, sources, dialect)
+    lenders = find_dimensions(definitions, sources)
     types = {name: _engine_types(source, warehouse) for name, source in sources.items()}
     tables = {
         name: _complete(name, kind, sources.get(name), dialect) for name, kind in kinds.items()
@@ -99,16 +104,48 @@ def stage(
             if "value" not in event_types:
                 types[table].pop("revenue", None)
     tables["events"].carried = [dialect.quote(c) for c in event_types if c not in _ALWAYS_CARRIED]
-    tables["assignments"].carried = [
-        dialect.quote(c) for c in types["assignments"] if c not in EXPECTED["assignments"]
-    ]
     facts = {name: sources[name] for name in definitions.fact_tables + definitions.case_tables}
-    stacked, fact_columns = _stack(facts, definitions.case_tables, types, dialect)
+    stacked, slots = _stack(facts, definitions.case_tables, lenders, types, dialect)
+    fact_columns = {
+        name: [f"{slots[name].get(c, c)} as {dialect.quote(c)}" for c in types[name]]
+        for name in facts
+    }
+    dimensions = _lend({name: slots[name] for name in lenders}, definitions, types, dialect)
+    tables["assignments"].carried = [
+        *(dialect.quote(c) for c in types["assignments"] if c not in EXPECTED["assignments"]),
+        *dimensions.tables.values(),
+    ]
     available = {name: source.available for name, source in sources.items()}
     available["observations"] = available["page_views"] = available.get("events", [])
     return Staging(
-        **tables, facts=stacked, fact_columns=fact_columns, types=types, available=available
+        **tables,
+        facts=stacked,
+        fact_columns=fact_columns,
+        types=types,
+        available=available,
+        dimensions=dimensions,
     )
+
+
+def _lend(
+    lenders: dict[str, dict[str, str]],
+    definitions: Definitions,
+    types: dict[str, dict[str, str]],
+    dialect: Dialect,
+) -> Dimensions:
+    """Adds to `types` the columns that each table borrows."""
+    own = {
+        table: [*types[table], *EXPECTED["assignments"]]
+        if table == "assignments"
+        else [*types[table], *EXPECTED["events"], *_INTERNAL_COLUMNS]
+        for table in definitions.tables
+        if table in types
+    }
+    dimensions = borrow(lenders, own, mentions(definitions), dialect)
+    types[EXCLUSION] = {"user_id": dialect.engine.text}
+    for table, borrowed in dimensions.borrowed.items():
+        types[table] = types[table] | {c: types[lender][c] for c, lender in borrowed.items()}
+    return dimensions
 
 
 def _check_fit(definitions: Definitions, sources: dict[str, StagedSource], built: set[str]) -> None:
@@ -168,10 +205,11 @@ def _links_in(events: StagedTable, as_of_us: int, dialect: Dialect) -> StagedTab
 def _stack(
     facts: dict[str, StagedSource],
     case_tables: list[str],
+    dimension_tables: list[str],
     types: dict[str, dict[str, str]],
     dialect: Dialect,
-) -> tuple[StagedTable, dict[str, list[str]]]:
-    """All fact tables as one, each with columns of its own, so that the DAG never changes."""
+) -> tuple[StagedTable, dict[str, dict[str, str]]]:
+    """All other sources as one, so that the DAG never changes, and their columns' names there."""
     shared = EXPECTED["facts"] | FLAGS
     own = [(name, column) for name in facts for column in types[name] if column not in shared]
     slots = dict(zip(own, _distinct_names(own, dialect), strict=True))
@@ -183,14 +221,13 @@ def _stack(
             for (owner, column), slot in slots.items()
         ]
         labels = [f"{dialect.text(name)} as source_name", f"{name in case_tables} as is_case"]
+        labels.append(f"{name in dimension_tables} as is_dimension")
         listed = ", ".join([*labels, *shared, *values])
         selects.append(f"select {listed} from ({_filled(source, 'facts', dialect)}) as t")
-    no_facts = dialect.values({"source_name": "text", "is_case": "boolean"} | shared, [])
+    kinds = dict.fromkeys(["is_case", "is_dimension"], "boolean")
+    no_facts = dialect.values({"source_name": "text"} | kinds | shared, [])
     sql = "\nunion all\n".join(selects) or no_facts
-    columns = {
-        name: [f"{slots.get((name, c), c)} as {dialect.quote(c)}" for c in types[name]]
-        for name in facts
-    }
+    columns = {name: {c: slots[name, c] for c in types[name] if c not in shared} for name in facts}
     stacked = StagedTable(
         name="facts",
         sql=sql,

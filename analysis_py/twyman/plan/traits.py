@@ -59,6 +59,8 @@ def _between(values: np.ndarray, edges: tuple[float, ...]) -> Labels:
 class Covariate(NamedTuple):
     column: str
     kind: Literal["category", "number", "boolean"]
+    name: str = ""
+    is_current: bool = False  # from a dimension table, so treatment may have moved it
 
     def features(self, *, as_steps: bool) -> list[Variable]:
         """Quantiles take a number as steps, which suit any shape of dependence."""

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
-Kind = Literal["events", "assignments", "facts", "identities", "plain"]
+Kind = Literal["events", "assignments", "facts", "dimensions", "identities", "plain"]
 ColumnType = Literal["text", "number", "boolean", "time", "other"]
 # What a column is read as. An id is text in which a spelt-out null is missing.
 Target = Literal["id", "text", "number", "integer", "boolean", "time"]
@@ -21,6 +21,7 @@ REQUIRED: dict[Kind, tuple[str, ...]] = {
     "events": ("user_id", "occurred_at", "event_name"),
     "assignments": ("variant",),
     "facts": ("user_id", "occurred_at"),
+    "dimensions": ("user_id",),
     "identities": ("anonymous_id", "user_id"),
     "plain": (),
 }
@@ -38,6 +39,7 @@ OPTIONAL: dict[Kind, tuple[str, ...]] = {
     ),
     "assignments": ("user_id", "anonymous_id", "experiment_id", "assigned_at"),
     "facts": ("event_id",),
+    "dimensions": (),
     "identities": (),
     "plain": (),
 }

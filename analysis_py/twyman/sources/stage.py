@@ -10,6 +10,7 @@ from twyman.sources.dates import has_only_dates, is_written_as_date
 from twyman.sources.event_names import is_from_event
 from twyman.sources.expressions import Bound, Scope
 from twyman.sources.files import scan_files
+from twyman.sources.likely_times import likely_time
 from twyman.sources.mapping import expected_names, plan_columns, plan_filters, require_columns
 from twyman.sources.outputs import Output, is_parsed, plan_output
 from twyman.sources.presets import load_preset
@@ -31,6 +32,7 @@ class StagedSource:
     is_slow_to_read: bool
     is_dated: bool = False  # its times are all dates
     filtered_sql: str | None = None  # gives the rows that `where` drops
+    likely_time: str | None = None  # of a dimension table: a column that looks like times
 
 
 def stage_source(
@@ -42,8 +44,12 @@ def stage_source(
     base_dir: Path,
     mentioned: Collection[str],
     warehouse: Warehouse,
+    to_lend: Collection[str] = (),
 ) -> StagedSource:
-    """Inspect a source and write the SELECT that reads it. Raises InputError."""
+    """Inspect a source and write the SELECT that reads it. Raises InputError.
+
+    Facts without `occurred_at` are a dimension table, which also reads the columns `to_lend`.
+    """
     context, preset = Context(name, source, warehouse), load_preset(source.preset)
     if source.path:
         expected = expected_names(context, preset, mentioned)
@@ -52,6 +58,9 @@ def stage_source(
         scan = without_overlap(context, _scan_relation(context, relation or source.table))
 
     wishes = plan_columns(context, scan, kind, preset, mentioned)
+    if kind == "facts" and not ("occurred_at" in wishes or source.preset or source.from_event):
+        kind = "dimensions"
+        wishes = plan_columns(context, scan, kind, preset, {*mentioned, *to_lend})
     filters = plan_filters(context, scan, kind, preset)
     scope = Scope(context, scan, [*wishes.values(), *filters])
     picked = {ours: bound for ours, wish in wishes.items() if (bound := scope.bind(wish))}
@@ -103,6 +112,7 @@ def stage_source(
         scan.is_text,
         is_dated,
         filtered_sql,
+        likely_time(context, scan) if kind == "dimensions" else None,
     )
 
 

@@ -1,15 +1,19 @@
 """Summaries of the primary metric and guardrails by day, and by day since exposure."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
 import numpy as np
 
-from twyman.plan.variables import Total, Variable, or_zero, parts_of
+from twyman.plan.clock import HOUR
+from twyman.plan.reductions import reduction_of
+from twyman.plan.variables import Total, Variable, parts_of
 from twyman.stats.bins import Bins
 from twyman.stats.moments import Moments
 from twyman.stats.runs import Runs
 from twyman.summaries.blocks import split
+from twyman.summaries.reducing import Rows, extended
 from twyman.summaries.requests import Request
 from twyman.summaries.users import EVERYONE, Users
 
@@ -34,12 +38,17 @@ def day_by_day(users: Users, request: Request) -> Iterator[tuple[Any, Any]]:
 
     days = {total: days_of(total) for total in totals}
     running = {total: np.full(users.count, np.nan) for total in totals}
-    by_day = {total: _totals(users.runs(total), days[total].values) for total in totals}
+    by_day = {
+        total: _totals(users.rows(total).without_repeats(), own.values, users.count)
+        for total, own in days.items()
+    }
+    waits = [total for total in totals if reduction_of(total.measure) == "wait"]
     for day, end_us in enumerate(ends_us):
         for total, so_far in running.items():
-            today = next(by_day[total])
-            running[total] = np.where(np.isnan(today), so_far, or_zero(so_far) + today)
-        then = users.with_totals(running)
+            running[total] = extended(reduction_of(total.measure), so_far, next(by_day[total]))
+        # Someone who is still waiting has waited only until now.
+        waited = {t: np.fmin(running[t], (end_us - users.exposed_us) / HOUR) for t in waits}
+        then = users.with_totals(running | waited)
         yield from _moments(then, request, ("by day", day), end_us)
         for series, values in zip(request.daily_series, ranked, strict=True):
             if isinstance(values, Variable):
@@ -49,7 +58,7 @@ def day_by_day(users: Users, request: Request) -> Iterator[tuple[Any, Any]]:
                     yield ("so far", series, variant, day), Bins.of(known, _DAILY_BINS)
 
     by_offset = {
-        total: _totals(users.runs(total), own.values - own.spread(exposure_days))
+        total: _totals(users.rows(total), own.values - own.spread(exposure_days), users.count)
         for total, own in days.items()
     }
     for offset in range(request.days_open if request.daily_groups else 0):
@@ -66,16 +75,10 @@ def day_by_day(users: Users, request: Request) -> Iterator[tuple[Any, Any]]:
                     yield ("on day", series, variant, day), Bins.of(own[positions], _DAILY_BINS)
 
 
-def _totals(rows: Runs, days: np.ndarray) -> Iterator[np.ndarray]:
+def _totals(rows: Rows, days: np.ndarray, users: int) -> Iterator[np.ndarray]:
     """Each user's total on day 0, day 1 and so on for ever; NaN without rows."""
-    owners, users, positions, day = rows.owners, len(rows.lengths), split(days), 0
-    while True:
-        chosen = positions.get(day, slice(0))
-        totals = np.full(users, np.nan)
-        active = owners[chosen]
-        totals[active] = np.bincount(active, rows.values[chosen], users)[active]
-        yield totals
-        day += 1
+    positions = split(days)
+    return (rows.take(positions.get(day, slice(0))).totals(users) for day in count())
 
 
 def _moments(

@@ -10,11 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from twyman.plan.clock import DAY
+from twyman.plan.clock import DAY, HOUR
 from twyman.plan.model import Analysis
-from twyman.plan.variables import Column, Commonest, Percentile, Population, Total, Variable
+from twyman.plan.reductions import reduction_of
+from twyman.plan.variables import (
+    Column,
+    Commonest,
+    Percentile,
+    Population,
+    Total,
+    Variable,
+    or_zero,
+)
 from twyman.stats.runs import Members, Runs
 from twyman.summaries.blocks import Block, split
+from twyman.summaries.reducing import Rows
 
 CohortKey = tuple[str, str]  # a segmentation, and its value
 EVERYONE = ("all", "all")
@@ -86,6 +96,13 @@ class Users:
                 self._runs[values] = Runs.one_each(self[values])
         return self._runs[values]
 
+    def rows(self, total: Total) -> Rows:
+        runs, reduction = self.runs(total), reduction_of(total.measure)
+        values, times_us = runs.values, self.row_column(total, "until_us").values
+        if reduction == "wait":
+            values = np.maximum(values - runs.spread(self.exposed_us), 0) / HOUR
+        return Rows(reduction, runs.owners, values, times_us)
+
     def row_column(self, total: Total, name: str) -> Runs:
         """A column of the rows that a total adds up."""
         rows, _ = self.block.rows(total.table or "")
@@ -131,11 +148,10 @@ class Users:
 
     def _half(self, total: Total) -> np.ndarray:
         """A total over the first half of the days that the novelty check reads, or the second."""
-        whole, days = total.at("during"), self.analysis.novelty_days
-        rows, times = self.runs(whole), self.row_column(whole, "until_us")
-        waits_us = times.values - times.spread(self.exposed_us)
+        rows, days = self.rows(total.at("during")), self.analysis.novelty_days
+        waits_us = rows.times_us - self.exposed_us[rows.owners]
         is_early = waits_us < days // 2 * DAY
-        rows = rows.where(
+        rows = rows.take(
             is_early if total.period == "early" else ~is_early & (waits_us < days * DAY)
         )
-        return np.bincount(rows.owners, rows.values, self.count)
+        return or_zero(rows.totals(self.count))

@@ -6,7 +6,7 @@
     select facts.source_name, known.user_key, facts._occurred_us as started_us, facts._occurred_us as ended_us, 1
     from {{ relations.facts }} as facts
     inner join {{ relations.users }} as known on facts.user_id = known.user_id
-    where facts._reason is null
+    where facts._reason is null and facts._occurred_us is not null
 {%- endmacro %}
 
 {# One source's rows out of the stacked fact tables, under their own column names. #}

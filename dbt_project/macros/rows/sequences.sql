@@ -65,7 +65,8 @@
             and later.until_us <= earlier._latest_us + {{ spec.latest_us }}
             and {{ spec.pair }}
     {%- endset -%}
-    {%- set settled = 'settled_us + ' ~ spec.latest_us ~ ' + ' ~ plan.constants.session_gap_us -%}
+    {%- set settled = 'cast(null as bigint)' if spec.later_relation.joins
+        else 'settled_us + ' ~ spec.latest_us ~ ' + ' ~ plan.constants.session_gap_us -%}
     {{ twyman.flag_matched(
         ['user_key', 'since_us', 'until_us', settled ~ ' as settled_us'],
         earlier, followers, 'is_followed',

@@ -7,16 +7,18 @@
 
     `since_us` is the row's own last moment, `_latest_us`, or a little later for a page view and its
     clicks, since exposure is often logged just after the page that caused it.
+
+    A row with columns of a dimension table never settles: treatment may have changed their values.
 #}
 {% macro timed_rows(relation, plan) -%}
     {%- set lag_us = 0 if relation.is_exact else plan.constants.exposure_lag_us -%}
     select
         *,
         greatest(_latest_us, _viewed_us + {{ lag_us }}) as since_us,
-        case when _settles_us is not null
+        case when _settles_us is not null and {{ not relation.joins }}
             then greatest(_settles_us, _latest_us + 1, _viewed_us + {{ plan.constants.exposure_lag_us }} + 1)
         end as settled_us
-    from ({{ twyman.spanning_rows(relation, plan) }}) as spanning
+    from ({{ twyman.with_attributes(twyman.spanning_rows(relation, plan), relation.joins, 'user_key') }}) as spanning
 {%- endmacro %}
 
 {# A row with a date and no time spans that day. #}
@@ -77,7 +79,11 @@
 {%- endmacro %}
 
 {% macro plain_rows(spec, plan) -%}
-    {{ twyman.timed_rows(spec.relation, plan) }}
+    select
+        *,
+        {{ twyman.row_time(plan) }} as _row_us,
+        {{ twyman.day_of(twyman.row_time(plan), plan) }} as _local_day
+    from ({{ twyman.timed_rows(spec.relation, plan) }}) as plain
 {%- endmacro %}
 
 {# Without a start and an end, each row of the assignments is an outcome. #}
