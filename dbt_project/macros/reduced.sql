@@ -7,7 +7,7 @@
     {%- set how = period.reductions[measure] -%}
     {%- set value = measure ~ ' * ' ~ period.flag -%}
     {%- if how == 'distinct' -%}
-        {{ twyman.double('nullif(count(distinct ' ~ value ~ '), 0)') }}
+        case when count({{ value }}) > 0 then {{ twyman.double('count(distinct ' ~ value ~ ')') }} end
     {%- elif how == 'wait' -%}
         {%- set wait_us = measure ~ ' - exposed_us' if period.kind == 'during' else 'first_assigned_us - ' ~ measure -%}
         min(case when {{ value }} is not null then greatest({{ wait_us }}, 0) end) / 3600000000

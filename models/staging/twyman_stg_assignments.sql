@@ -6,14 +6,18 @@
 
 with
 
-assignments as (
+numbered as (
     select
         *,
         -- Without times, the order of the rows is all that says which came first.
         {{ '0' if 'assigned_at' in has and 'user_id' in has else twyman.row_position() }} as _row,
         {{ 'experiment_id' if 'experiment_id' in has else plan.constants.only_experiment }}
             as _experiment_id
-    from ({{ twyman.with_attributes(identified, dimensions.joins.assignments, '_user_id') }}) as identified
+    from ({{ identified }}) as identified
+),
+
+assignments as (
+    {{ twyman.with_attributes('select * from numbered', dimensions.joins.assignments, '_user_id') }}
 ),
 
 variants as (

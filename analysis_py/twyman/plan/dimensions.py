@@ -67,7 +67,7 @@ def _readers(definitions: Definitions) -> Iterator[tuple[str, str | None, bool]]
         if full := experiment.stages and experiment.stages.full:
             watchers += [(f"experiments.{name}.stages.full", metric) for metric in full.limits]
         for key, reader in (("trigger", experiment.trigger), ("review", experiment.review)):
-            yield f"experiments.{name}.{key}", reader and reader.of, True
+            yield f"experiments.{name}.{key}", reader.of if reader else None, True
     for place, name in watchers:
         for part in row_metrics(name, definitions.known_metrics):
             yield place, part.of, True
