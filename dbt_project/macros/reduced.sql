@@ -4,7 +4,7 @@
     Of rows at one instant, the lowest value is first and the highest is last.
 #}
 {% macro reduced(measure, period, plan) -%}
-    {%- set how = period.reductions[measure] -%}
+    {%- set how = (period.reductions or {}).get(measure, 'sum') -%}
     {%- set value = measure ~ ' * ' ~ period.flag -%}
     {%- if how == 'distinct' -%}
         case when count({{ value }}) > 0 then {{ twyman.double('count(distinct ' ~ value ~ ')') }} end
