@@ -10,8 +10,8 @@ expectations:
       column: unreadable_share
       max_value: {$PARAMETER: max_unreadable_share}
   - type: expect_column_values_to_be_in_set
-    description: Every row is used once, unless `where` rejects it or it is later than as_of.
+    description: Every row is used once, unless the definitions leave it out or it is later than as_of.
     severity: warning
     kwargs:
       column: outcome
-      value_set: [used, after_as_of, excluded_by_where]
+      value_set: [used, after_as_of, excluded_by_where, excluded_user]

@@ -23,8 +23,9 @@ timed_rows as (
 select
     source_name,
     user_id,
-    {{ twyman.day_number(twyman.to_micros('min(occurred_at)')) }} as first_day_number,
-    {{ twyman.day_number(twyman.to_micros('max(occurred_at)')) }} as last_day_number,
+    -- A dimension table's rows hold for all days.
+    coalesce({{ twyman.day_number(twyman.to_micros('min(occurred_at)')) }}, 0) as first_day_number,
+    coalesce({{ twyman.day_number(twyman.to_micros('max(occurred_at)')) }}, 1000000) as last_day_number,
     bool_and(_is_anonymous) as is_anonymous
 from timed_rows
 group by 1, 2

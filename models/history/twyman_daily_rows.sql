@@ -13,14 +13,14 @@ group by 3
 
 union all
 
--- An edit to the definitions can make a name unknown, but its rows are still there.
+-- An edit to the definitions can make a name unknown or exclude a user, but the rows are still there.
 select
     'assignments',
     experiment_id,
     {{ twyman.whole('_assigned_us' if has_times else 'null', day_us) }},
     count(*)
 from {{ ref('twyman_stg_assignments') }}
-where _reason is null or _reason in ('unknown_experiment', 'unknown_variant')
+where _reason is null or _reason in ('unknown_experiment', 'unknown_variant', 'excluded_user')
 group by 2, 3
 
 union all

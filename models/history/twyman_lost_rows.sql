@@ -26,7 +26,7 @@ uncounted as (
         and not stored.accepts_loss
         and stored.is_final
         and stored.computed_us <= {{ plan.constants.as_of_us }}
-        and stored_inputs.outcome in ('used', 'used_but_identical', 'unknown_experiment', 'unknown_variant')
+        and stored_inputs.outcome in ('used', 'used_but_identical', 'unknown_experiment', 'unknown_variant', 'excluded_user')
     group by 1, 2, 3
 ),
 

@@ -11,7 +11,8 @@ models:
         data_type: string
         description: >
           used, used_but_identical, used_in_part (without a value that could not be read), duplicate,
-          excluded_by_where, where_is_null, or another reason why the rows were set aside.
+          excluded_by_where, where_is_null, excluded_user (by settings.exclude_users), or another
+          reason why the rows were set aside.
       - name: row_count
         data_type: bigint
         description: Rows with that outcome. A source's counts add up to the rows read.

@@ -1,10 +1,11 @@
 """Everything known about one analysis: what checks, decisions and result rows all read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from twyman.analysis.aggregates import Aggregates
+from twyman.analysis.balance import balance_p_values, without_unbalanced
 from twyman.analysis.cohorts import Cohort, cohorts_of
 from twyman.analysis.comparisons import Comparison, compare
 from twyman.definitions.settings import Settings
@@ -25,6 +26,7 @@ class Evidence:
     cohorts: list[Cohort]
     is_replanned: bool = False  # its length or its test was changed with the data in sight
     first_planned_days: float | None = None  # a sequence is tuned before any data are seen
+    balance: dict[str, float] = field(default_factory=dict)  # p-values, by covariate
 
     @property
     def settings(self) -> Settings:
@@ -105,6 +107,17 @@ class Evidence:
 
 
 def gather(
+    plan: Plan, analyses: Sequence[Analysis], aggregates: Aggregates, feed: Feed
+) -> list[Evidence]:
+    """An analysis with a covariate that cannot be used is summarised again without it."""
+    found = _summarised(plan, analyses, aggregates, feed)
+    balances = {e.analysis.key: balance_p_values(e.analysis, e.everyone) for e in found}
+    changed = [kept for a in analyses if (kept := without_unbalanced(a, balances[a.key])) is not a]
+    latest = {e.analysis.key: e for e in found + _summarised(plan, changed, aggregates, feed)}
+    return [replace(evidence, balance=balances[key]) for key, evidence in latest.items()]
+
+
+def _summarised(
     plan: Plan, analyses: Sequence[Analysis], aggregates: Aggregates, feed: Feed
 ) -> list[Evidence]:
     requests = [Request(plan, analysis) for analysis in analyses]

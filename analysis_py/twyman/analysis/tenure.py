@@ -37,6 +37,8 @@ def tenure_rows(evidence: Evidence) -> Iterator[TenureRow]:
     for comparison in watched(evidence):
         if comparison.estimand.level or not comparison.metric.totals:
             continue
+        if any(amount.limit for amount in comparison.estimand.shape.amounts):
+            continue  # a wait belongs to no one day
         for offset in range(evidence.everyone.request.days_open):
             arms = arms_on(comparison, "since exposure", offset)
             effect = plain_mean(comparison, arms)

@@ -63,6 +63,8 @@ def _rows_name(comparison: Comparison) -> str:
     definition = comparison.metric.definition
     if isinstance(definition, Ratio):
         return definition.denominator
+    if comparison.metric.shape.kind == "average" and comparison.metric.shape.amounts[1].is_flag:
+        return "the share of users who have a value"
     if isinstance(definition, Quantile) and definition.value is None:
         return f"the denominator of {definition.of}"
     return f"{definition.of.replace('_', ' ')} per user"
@@ -107,7 +109,7 @@ def aggregation_divergence(evidence: Evidence) -> Readings:
     subjects = {
         subject: comparison
         for subject, comparison in headlines(evidence).items()
-        if comparison.estimand.contributors
+        if comparison.estimand.contributors and comparison.estimand.aggregation != "user"
     }
 
     def test(subject: Subject) -> Contrast:

@@ -44,6 +44,9 @@ class Settings(Strict):
     timezone: Annotated[str, AfterValidator(known_zone)] = Field(
         "UTC", description="Of starts, days and daily series. Default: the events' own, else UTC."
     )
+    exclude_users: str | None = Field(
+        None, min_length=1, description="SQL over dimension tables: the users to leave out."
+    )
     exposure_lag_seconds: float = Field(
         5, ge=0, le=3600, description="A page view this long before exposure still counts."
     )

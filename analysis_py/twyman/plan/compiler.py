@@ -95,6 +95,7 @@ def compile_plan(
         assignments=staging.assignments,
         identities=staging.identities,
         facts=staging.facts,
+        dimensions=scope.dimensions(definitions.settings.exclude_users),
         literal_tables=literal_tables(analyses, as_of_us, dialect),
         triggers=_triggers(analyses, scope),
         attributes=registry.attributes,

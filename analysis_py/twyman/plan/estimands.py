@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from twyman.definitions.caps import Cap
 from twyman.definitions.metric import Funnel, Metric, Proportion, Retention
+from twyman.plan.reductions import reduction_of
 from twyman.plan.shapes import ASSIGNMENTS, Aggregation, Shape
 from twyman.plan.variables import (
     Period,
@@ -130,6 +131,8 @@ class MetricPlan(BaseModel):
         """(y early, y late), or (y, d early, y, d late). None for a quantile or with a window."""
         if self.deciding.level or self.shape.has_window or not self.shape.has_history:
             return []
+        if reduction_of(self.shape.amounts[0].total.measure) in ("first", "last"):
+            return []  # the other half's would be another thing altogether
         halves: tuple[Period, ...] = ("early", "late")
         return [amount.value(period) for period in halves for amount in self.shape.amounts]
 

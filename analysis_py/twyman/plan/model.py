@@ -15,6 +15,7 @@ from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import Experiment
 from twyman.definitions.sizing import Sizing
 from twyman.plan.clock import DAY, NEVER, Calendar
+from twyman.plan.dimensions import Dimensions
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.horizons import Horizons
 from twyman.plan.registry import RowTable
@@ -112,6 +113,7 @@ class PlanSql(BaseModel):
     assignments: StagedTable
     identities: StagedTable
     facts: StagedTable
+    dimensions: Dimensions = Dimensions()
     literal_tables: dict[str, str] = {}
     triggers: list[dict[str, Any]] = []
     attributes: dict[str, str] = {}

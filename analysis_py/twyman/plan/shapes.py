@@ -16,9 +16,12 @@ class Amount(NamedTuple):
     total: Total
     is_flag: bool = False  # 1 if the total is positive
     scale: float = 1.0
+    limit: float | None = None  # the most, which is also the value of a user without rows
 
     def value(self, period: Period = "during") -> Variable:
         total = self.total.at(period)
+        if self.limit:
+            return scaled(apply(np.fmin, total, self.limit), self.scale)
         value = apply(np.greater, total, 0) if self.is_flag else apply(variables.or_zero, total)
         return scaled(value, self.scale)
 

@@ -149,6 +149,9 @@ def _needs(plan: Plan, request: Request, metrics: list[MetricPlan]) -> Iterator[
     """Sets of variables that some estimate or check reads together."""
     analysis = request.analysis
     yield Group(None, [analysis.days_observed(plan.as_of_us)], 0)
+    for covariate in analysis.covariates:
+        if covariate.is_current:
+            yield Group(None, covariate.features(as_steps=False), 0)
     for metric in metrics:
         estimands = [*metric.estimands, *(e.uncapped for e in metric.estimands if e.uncapped)]
         outcomes = [v for estimand in estimands for v in estimand.outcomes]
