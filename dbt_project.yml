@@ -23,6 +23,7 @@ models:
     staging: {+tags: twyman_activity}
     activity: {+tags: twyman_activity}
     history: {+tags: twyman_metrics}
+    trials: {+tags: twyman_metrics}
     metrics: {+tags: twyman_metrics}
     checks: {+tags: twyman_metrics}
     analysis: {+tags: twyman_analysis}
@@ -41,5 +42,6 @@ data_tests:
       +enabled: "{{ var('twyman_self_test', false) | as_bool }}"
     activity: *self_test
     history: *self_test
+    trials: *self_test
     metrics: *self_test
     checks: *self_test

@@ -13,6 +13,8 @@ def model(dbt, session):
         "twyman_damaged_users": dbt.ref("twyman_damaged_users"),
         "twyman_id_matches": dbt.ref("twyman_id_matches"),
         "twyman_id_overlaps": dbt.ref("twyman_id_overlaps"),
+        "twyman_trials": dbt.ref("twyman_trials"),
+        "twyman_last_run": dbt.ref("twyman_last_run"),
         "twyman_reuse": dbt.ref("twyman_reuse"),
         "twyman_rows_seen": dbt.ref("twyman_rows_seen"),
         "twyman_lost_rows": dbt.ref("twyman_lost_rows"),

@@ -1,5 +1,5 @@
 {{ config(materialized=twyman.shared_rows()) }}
-{%- set plan = twyman.plan() -%}
+{%- set plan = twyman.tried_plan() -%}
 {%- do twyman.activity_relations() -%}
 {%- do ref('twyman_stg_assignments') -%}
 {%- set measures = plan.tables | map(attribute='measures') | map('list') | sum(start=[]) %}

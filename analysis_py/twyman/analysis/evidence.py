@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from twyman.analysis.aggregates import Aggregates
+from twyman.analysis.balance import balance_p_values, without_unbalanced
 from twyman.analysis.cohorts import Cohort, cohorts_of
 from twyman.analysis.comparisons import Comparison, compare
 from twyman.definitions.settings import Settings
@@ -29,6 +30,7 @@ class Evidence:
     first_planned_days: float | None = None  # a sequence is tuned before any data are seen
     earlier_looks: Sequence["Evidence"] = ()  # at which it may have stopped
     passing_score: float | None = None  # a guardrail's critical value, under a stopping rule
+    balance: dict[str, float] = field(default_factory=dict)  # p-values, by covariate
 
     @property
     def settings(self) -> Settings:
@@ -114,6 +116,17 @@ class Evidence:
 
 
 def gather(
+    plan: Plan, analyses: Sequence[Analysis], aggregates: Aggregates, feed: Feed
+) -> list[Evidence]:
+    """An analysis with a covariate that cannot be used is summarised again without it."""
+    found = _summarised(plan, analyses, aggregates, feed)
+    balances = {e.analysis.key: balance_p_values(e.analysis, e.everyone) for e in found}
+    changed = [kept for a in analyses if (kept := without_unbalanced(a, balances[a.key])) is not a]
+    latest = {e.analysis.key: e for e in found + _summarised(plan, changed, aggregates, feed)}
+    return [replace(evidence, balance=balances[key]) for key, evidence in latest.items()]
+
+
+def _summarised(
     plan: Plan, analyses: Sequence[Analysis], aggregates: Aggregates, feed: Feed
 ) -> list[Evidence]:
     requests = [Request(plan, analysis) for analysis in analyses]

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from twyman.cli import analyze, init, plan, report, run, schema
+from twyman.cli import analyze, explain, init, plan, report, run, schema, validate
 from twyman.errors import InputError
 from twyman.running.options import RunFailed
 from twyman.running.summary import EXIT_STATUSES, failure_status
@@ -18,7 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (init.init, run.run, analyze.analyze, plan.plan, report.report, schema.schema):
+for command in (
+    *(init.init, run.run, validate.validate, explain.explain),
+    *(analyze.analyze, plan.plan, report.report, schema.schema),
+):
     app.command()(command)
 
 
@@ -32,3 +35,5 @@ def main() -> None:
     except (InputError, RunFailed, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(EXIT_STATUSES[failure_status(error)])
+    finally:
+        gc.freeze()  # or Python spends a second on those objects as it exits

@@ -68,7 +68,7 @@ def plan(
         if baseline is not None and target is not None and metric is None:
             events = daily and daily * share * traffic_share
             levels = given.get("alpha", ALPHA), given.get("power", POWER)
-            limits = min_weeks, max_weeks, min_days if early_stopping else None
+            limits = min_weeks, max_weeks, min_days if early_stopping else 0.0
             rates = RatePlan(baseline, target, split, design_effect, *levels, events, *limits)
             echo("\n".join(rates.explain()))
             return

@@ -44,6 +44,9 @@ class Settings(Strict):
     timezone: Annotated[str, AfterValidator(known_zone)] = Field(
         "UTC", description="Of starts, days and daily series. Default: the events' own, else UTC."
     )
+    exclude_users: str | None = Field(
+        None, min_length=1, description="SQL over dimension tables: the users to leave out."
+    )
     exposure_lag_seconds: float = Field(
         5, ge=0, le=3600, description="A page view this long before exposure still counts."
     )
@@ -63,6 +66,9 @@ class Settings(Strict):
     query_event: str = Field("search", description="The event name of a query.")
     pre_period_days: float = Field(
         14, ge=0, le=MAX_DAYS, description="Days of history that reduce variance; 0 for none."
+    )
+    history_days: float = Field(
+        90, ge=0, le=MAX_DAYS, description="A longer history that reduces it further; 0 for none."
     )
     alpha: Annotated[float, BeforeValidator(read_alpha)] = Field(
         ALPHA, gt=0, lt=1, description="The false-positive rate of tests and intervals."
@@ -87,3 +93,8 @@ class Settings(Strict):
     retention_days: int | None = Field(
         None, gt=0, description="Ignored: results outlive their sources without it."
     )
+
+    @property
+    def long_history_days(self) -> float:
+        """Without a pre-period there is no history at all."""
+        return self.history_days if self.pre_period_days else 0

@@ -15,6 +15,7 @@ from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import Experiment
 from twyman.definitions.sizing import Sizing
 from twyman.plan.clock import DAY, NEVER, Calendar
+from twyman.plan.dimensions import Dimensions
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.horizons import Horizons
 from twyman.plan.registry import RowTable
@@ -43,6 +44,7 @@ class Analysis(BaseModel):
     novelty_days: int
     segments: dict[str, Grouping] = {}
     covariates: list[Covariate] = []
+    without_trial_cap: set[str] = set()  # metrics in which no user is far enough out to need one
 
     @property
     def is_comparison(self) -> bool:
@@ -87,6 +89,11 @@ class Analysis(BaseModel):
         left = apply(np.subtract, min(self.ends_us, as_of_us), Column("exposed_us"))
         return apply(np.ceil, apply(np.divide, left, DAY))
 
+    def time_left(self, as_of_us: int) -> Variable:
+        """In days, from a user's first assignment. Treatment can move a trigger, or a later one."""
+        since_us = apply(np.maximum, Column("first_assigned_us"), self.starts_us)
+        return apply(np.divide, apply(np.subtract, min(self.ends_us, as_of_us), since_us), DAY)
+
 
 class StagedTable(BaseModel):
     name: str
@@ -106,6 +113,7 @@ class PlanSql(BaseModel):
     assignments: StagedTable
     identities: StagedTable
     facts: StagedTable
+    dimensions: Dimensions = Dimensions()
     literal_tables: dict[str, str] = {}
     triggers: list[dict[str, Any]] = []
     attributes: dict[str, str] = {}

@@ -109,7 +109,9 @@ def _plan_row(
 ) -> PlanRow:
     def rule(run: Rehearsal) -> Rule | None:
         early, levels = sizing.early_stopping, (settings.alpha, settings.power)
-        return early and planned_rule(*levels, len(sizing.weights), early.min_days, 7 * run.weeks)
+        if early is None:
+            return None
+        return planned_rule(*levels, len(sizing.weights), early.min_days, 7 * run.weeks)
 
     def detectable(run: Rehearsal) -> float:
         return at_one_look(run) * math.sqrt(own.inflation if (own := rule(run)) else 1)

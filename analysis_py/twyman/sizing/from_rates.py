@@ -21,7 +21,7 @@ class RatePlan:
     daily_events: float | None  # that carry the metric, over all variants
     min_weeks: int
     max_weeks: int
-    min_days: float | None = None  # before an early stop, if it may stop early
+    min_days: float = 0  # before an early stop; 0 if it cannot stop early
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -36,9 +36,7 @@ class RatePlan:
         from twyman.sizing.stopping import planned_rule
 
         weeks = max(math.ceil(days / 7), self.min_weeks)
-        return planned_rule(
-            self.alpha, self.power, len(self.weights), self.min_days or 0, 7 * weeks
-        )
+        return planned_rule(self.alpha, self.power, len(self.weights), self.min_days, 7 * weeks)
 
     def _stopping(self, days: float) -> list[str]:
         from twyman.sizing.stopping import expected_lengths

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Status = Literal["insufficient_data", "invalid_input", "undefined", "zero_variance"]
+Status = Literal["insufficient_data", "invalid_input", "metric_error", "undefined", "zero_variance"]
 
 
 class NotEstimable(ValueError):

@@ -119,14 +119,16 @@ def _totals(night: Night) -> set[Total]:
 
 def _each_night(task: Task, nights: list[Night], tables: Mapping[str, pa.Table]) -> Summaries:
     block, found = Block(tables), Summaries()
-    users: dict[int, Users] = {}
+    sources: dict[int, tuple[pa.Table, Users]] = {}
     by_time: dict[int, list[Night]] = defaultdict(list)
     for night in nights:
         if (key := night.source.key) in block.members:
-            users[key] = users.get(key) or Users(block, night.source, 0, {})
+            if key not in sources:
+                members = tables[TOTALS].take(block.members[key])
+                sources[key] = members, Users(block, night.source, 0, {})
             by_time[night.plan.as_of_us].append(night)
     for at_us, own in by_time.items():
-        totals = [_totals_then(tables[TOTALS], users[night.source.key], night) for night in own]
+        totals = [_totals_then(*sources[night.source.key], night) for night in own]
         rows = {
             name: table.filter(pc.less(table["until_us"], at_us))
             for name, table in tables.items()
@@ -137,13 +139,12 @@ def _each_night(task: Task, nights: list[Night], tables: Mapping[str, pa.Table])
     return found
 
 
-def _totals_then(totals: pa.Table, users: Users, night: Night) -> pa.Table:
+def _totals_then(members: pa.Table, users: Users, night: Night) -> pa.Table:
     at_us = night.plan.as_of_us
     columns = {"analysis_key": pa.array(np.full(users.count, night.request.analysis.key))}
     for total in _totals(night):
-        rows = users.runs(total).where(users.row_column(total, "until_us").values < at_us)
-        sums = np.bincount(rows.owners, rows.values, users.count)
-        columns[total.name] = pa.array(sums, pa.float64(), mask=rows.lengths == 0)
-    members = totals.take(users.block.members[night.source.key])
+        rows = users.rows(total)
+        values = rows.take(rows.times_us < at_us).totals(users.count)
+        columns[total.name] = pa.array(values, mask=np.isnan(values))
     table = pa.table(dict(zip(members.column_names, members.columns, strict=True)) | columns)
     return table.filter(users.exposed_us < at_us)
