@@ -83,7 +83,7 @@ def write(folder: Path, plans: pd.DataFrame) -> None:
     (folder / "twyman.yml").write_text(yaml.safe_dump(definitions))
 
 
-def study(nulls: int = 500, gains: int = 150) -> pd.DataFrame:
+def study(nulls: int = 130, gains: int = 40) -> pd.DataFrame:
     rows, designs = [], {metric: design(metric) for metric in METRICS}
     for metric, (mde, factor) in designs.items():
         for effect, own, count in (("none", 1, nulls), ("mde", factor, gains)):

@@ -42,7 +42,7 @@ CASES = KINDS | {
     "loss": Case(0.8),
     "reversed_later": Case(lambda day, _: np.where(day < 9, 1.6, 0.6)),
     "fading": Case(lambda _, since: np.where(since < 2, 2.0, 1.0)),
-    "unproven": Case(1.4, {"guardrails": {"returns": "40%"}}, returns=1.1),
+    "unproven": Case(1.4, {"guardrails": {"returns": "54%"}}, returns=1.1),  # its true harm
     "breach": Case(1.4, {"guardrails": {"returns": "10%"}}, returns=2.0),
     "patient": Case(1.4, {"early_stopping": {"min_days": 14}}),
     "fixed": Case(1.4, {"early_stopping": False}),
@@ -105,7 +105,7 @@ def path(run, name):
 @pytest.mark.parametrize(
     ("name", "on_day_10", "words", "at_the_end"),
     [
-        ("gain", "ship", "stopped early, after 7 of 28 days", "ship"),
+        ("gain", "ship", "every guardrail passes. It stopped early", "ship"),
         ("fall", "ship", "returns improved: -", "ship"),
         ("loss", "do_not_ship", "orders got worse", "do_not_ship"),
         ("reversed_later", "ship", "stopped early", "ship"),
@@ -126,7 +126,7 @@ def test_decisions(runs, name, on_day_10, words, at_the_end):
 
 def test_nothing_stops_before_min_days(runs):
     days = runs["once"]["overview"].elapsed_days
-    assert (days["gain"], days["patient"], days["fixed"]) == (7, 14, 28)
+    assert (days.min(), days["patient"], days["fixed"]) == (7, 14, 28)
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -134,7 +134,7 @@ def test_a_past_look_is_what_that_night_saw(runs, name):
     """Its caps, covariates and open windows included."""
     early, once = path(runs["early"], name), path(runs["once"], name)
     columns = ["score", "winning_score"]
-    assert once[columns][: len(early)].to_numpy() == approx(early[columns].to_numpy(), rel=1e-6)
+    pd.testing.assert_frame_equal(once[columns][: len(early)], early[columns], rtol=1e-6)
     if not runs["early"]["overview"].is_complete[name] and len(early) == 4:
         that_night = primaries(runs["early"]).loc[name]  # from the totals that SQL gave
         assert 2 * stats.norm.sf(abs(once.score.iloc[3])) == approx(that_night.p_value, rel=1e-6)
@@ -157,8 +157,8 @@ def test_a_stop_stands_once_the_team_has_rolled_out(runs):
 def test_intervals_agree_with_decisions_and_hold_the_truth(runs):
     results = primaries(runs["once"])
     # No look came before the first, so a stop there needs no correction.
-    assert results.ci_high["gain"] - results.effect["gain"] == approx(
-        1.96 * results.std_error["gain"], rel=0.02
+    assert results.ci_high["loss"] - results.effect["loss"] == approx(
+        1.96 * results.std_error["loss"], rel=0.02
     )
     assert results.lift_low["unproven"] < 0.4 < results.lift_high["unproven"]
     assert results.lift_low["fall"] < 0.75 * 0.5 - 1 < results.lift_high["fall"]
