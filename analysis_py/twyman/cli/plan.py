@@ -68,8 +68,18 @@ def plan(
         if baseline is not None and target is not None and metric is None:
             events = daily and daily * share * traffic_share
             levels = given.get("alpha", ALPHA), given.get("power", POWER)
-            limits = min_weeks, max_weeks, min_days if early_stopping else 0.0
-            rates = RatePlan(baseline, target, split, design_effect, *levels, events, *limits)
+            first_day = min_days if early_stopping else 0.0
+            rates = RatePlan(
+                baseline,
+                target,
+                split,
+                design_effect,
+                *levels,
+                events,
+                min_weeks,
+                max_weeks,
+                first_day,
+            )
             echo("\n".join(rates.explain()))
             return
     except ValueError as error:
