@@ -16,6 +16,7 @@ def model(dbt, session):
         "twyman_trials": dbt.ref("twyman_trials"),
         "twyman_last_run": dbt.ref("twyman_last_run"),
         "twyman_reuse": dbt.ref("twyman_reuse"),
+        "twyman_stored_lifts": dbt.ref("twyman_stored_lifts"),
         "twyman_rows_seen": dbt.ref("twyman_rows_seen"),
         "twyman_lost_rows": dbt.ref("twyman_lost_rows"),
         "twyman_evaluation_counts": dbt.ref("twyman_evaluation_counts"),

@@ -12,6 +12,7 @@ def model(dbt, session):
         "experiment_metrics": dbt.ref("experiment_metrics"),
         "experiment_overview": dbt.ref("experiment_overview"),
         "experiment_plans": dbt.ref("experiment_plans"),
+        "experiment_programme": dbt.ref("experiment_programme"),
         "experiment_quantiles": dbt.ref("experiment_quantiles"),
         "experiment_results": dbt.ref("experiment_results"),
         "experiment_reviews": dbt.ref("experiment_reviews"),

@@ -13,7 +13,7 @@ stored_records as (
     {{ twyman.stored_rows('experiments', {
         'experiment_id': text, 'run_id': 'bigint', 'computed_in_run': 'bigint', 'as_of': time,
         'entry_signature': text, 'metric_signatures': text, 'commitments': text, 'conclusions': text,
-        'is_final': 'boolean', 'is_demo': 'boolean',
+        'is_final': 'boolean', 'is_demo': 'boolean', 'has_stopped': 'boolean',
     }) }}
 ),
 
@@ -46,6 +46,7 @@ records as (
         {{ twyman.to_micros('listed.as_of') }} as shown_us,
         {{ twyman.to_micros('computed.as_of') }} as computed_us,
         computed.entry_signature is not null as has_counts,
+        coalesce(computed.has_stopped, false) as has_stopped,
         faults.run_id is null as is_faultless,
         computed.is_final and not coalesce(faults.is_stale, false) as is_final
     from stored_records as listed
@@ -87,10 +88,13 @@ select
     latest.conclusions,
     latest.has_counts,
     earliest.commitments as first_commitments,
-    latest.is_final and latest.computed_us >= experiments.complete_us as is_final,
-    latest.is_faultless and latest.computed_us >= experiments.closes_us as has_every_metric,
+    latest.is_final and (latest.has_stopped or latest.computed_us >= experiments.complete_us) as is_final,
+    latest.is_faultless and (latest.has_stopped or latest.computed_us >= experiments.closes_us)
+        as has_every_metric,
     accepted.experiment_id is not null as accepts_loss,
-    coalesce(latest.first_complete_us + {{ plan.constants.settle_us }} <= {{ as_of_us }}, false)
+    -- An early stop is sealed at once, because the team then rolls out and later rows compare nothing.
+    latest.has_stopped
+    or coalesce(latest.first_complete_us + {{ plan.constants.settle_us }} <= {{ as_of_us }}, false)
         as has_settled
 from experiments
 inner join ranked as latest

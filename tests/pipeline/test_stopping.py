@@ -20,6 +20,10 @@ METRICS = {
     "soon": {"type": "proportion", "of": "sales", "window_hours": 48},
     "price": {"type": "average", "of": "sales", "value": "price"},
     "median": {"type": "quantile", "of": "sales", "value": "price", "p": 0.5},
+    "dearest": {"type": "max", "of": "sales", "value": "price"},
+    "latest": {"type": "last", "of": "sales", "value": "price"},
+    "prices": {"type": "count_distinct", "of": "sales", "value": "floor(price)"},
+    "wait": {"type": "time_to", "of": "sales", "window_hours": 48},
 }
 NEVER = {"never": METRICS["returns"] | {"where": "price < 0"}}
 RULED = experiment(days=28, primary="orders", mde="8%", early_stopping=True, metrics=[])
@@ -79,11 +83,14 @@ def runs(tmp_path_factory):
         project.write(assignments=users, sales=sales).define(
             metrics=METRICS | NEVER, experiments=plans
         )
-    found = {}
-    for name, project, day in zip(
-        ("early", "later", "once"), [projects[0], *projects], (10, 30, 30), strict=True
-    ):
-        project.run(as_of=(START + day * DAY).isoformat())
+    found, (nightly, once) = {}, projects
+    for name, project, day, only in [
+        ("early", nightly, 10, ()),
+        ("later", nightly, 30, ()),
+        ("alone", nightly, 30, ("past_1",)),
+        ("once", once, 30, ()),
+    ]:
+        project.run(as_of=(START + day * DAY).isoformat(), experiments=only)
         found[name] = {
             table: project.rows(f"experiment_{table}").set_index("experiment_id").sort_index()
             for table in ("decisions", "results", "daily", "overview", "programme", "guardrails")
@@ -175,6 +182,10 @@ def test_the_programme_waits_for_enough_experiments_and_counts_sealed_ones(runs)
     assert (orders.shrunk_lift / orders.lift).between(0, 1, inclusive="neither").all()
     untrusted = runs["once"]["programme"].loc["rolled_out"]
     assert not untrusted.is_trusted and np.isnan(untrusted.shrunk_lift)
+
+
+def test_running_one_experiment_leaves_the_programme_whole(runs):
+    pd.testing.assert_frame_equal(runs["alone"]["programme"], runs["later"]["programme"])
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,8 @@ def programme_rows(
     usable: dict[str, list[Finished]] = defaultdict(list)
     shown: dict[tuple[str, str], Finished] = {}
     for result in sorted(results, key=lambda r: (r.experiment_id, r.variant, r.role != "primary")):
-        if decisions[result.experiment_id, result.variant] == "keep_running":
-            continue  # a canary has finished, and its A/B stage is still to come
+        if decisions.get((result.experiment_id, result.variant)) in (None, "keep_running"):
+            continue  # it is no longer defined, or its canary has finished and its A/B stage not
         shown.setdefault((result.experiment_id, result.variant), result)
         if result.lift_error:
             usable[result.metric].append(result)

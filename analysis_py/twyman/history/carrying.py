@@ -27,7 +27,7 @@ def with_left_alone(findings: pa.Table, last_run: pa.Table, plan: Plan) -> pa.Ta
 def _is_theirs(row: dict[str, Any], experiments: Collection[str], plans: Collection[str]) -> bool:
     if row["table_name"] == "plans":
         return row["plan_name"] in plans
-    return row["experiment_id"] in experiments
+    return row["experiment_id"] in experiments and row["table_name"] != "programme"
 
 
 def _carried(row: dict[str, Any], records: dict[str, dict[str, Any]]) -> dict[str, Any]:

@@ -4,12 +4,14 @@ import json
 from collections.abc import Mapping
 
 from twyman.definitions.document import Definitions
+from twyman.definitions.experiment import Experiment
 from twyman.definitions.metric import Metric
 from twyman.plan.model import Analysis
 from twyman.plan.reuse import with_parts
 from twyman.plan.signatures import digest
 
 _PRIMARY, _DEFINITION, _SPLIT = "primary metric", "definition", "split"
+_STOPPING = "early stopping"
 _WORDING = {"description", "label", "unit"}
 
 
@@ -27,7 +29,15 @@ def commitments(definitions: Definitions, analysis: Analysis) -> dict[str, str |
         _DEFINITION: digest(*map(signature_of, primary.values()))[:12],
         _SPLIT: ", ".join(f"{variant} {100 * weight:.4g}%" for variant, weight in shares),
         "length": f"{experiment.days:g} days" if experiment.days else "open-ended",
+        _STOPPING: _stopping_rule(experiment),
     }
+
+
+def _stopping_rule(experiment: Experiment) -> str | None:
+    if experiment.early_stopping is None:
+        return None
+    mde = f" with an mde of {100 * experiment.mde:g}%" if experiment.mde else ""
+    return f"day {experiment.early_stopping.min_days:g} on{mde}"
 
 
 def committed_days(committed: Mapping[str, str]) -> float | None:
@@ -37,6 +47,7 @@ def committed_days(committed: Mapping[str, str]) -> float | None:
 
 def changes(first: Mapping[str, str | None], now: Mapping[str, str | None]) -> dict[str, str]:
     """Each broken commitment, in words."""
+    first = first and {_STOPPING: None, **first}  # earlier releases could not stop early
     found = {
         key: f"{key} from {first[key] or 'none'} to {now[key] or 'none'}"
         for key in first

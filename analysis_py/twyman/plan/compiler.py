@@ -27,6 +27,7 @@ from twyman.plan.risks import risky_columns
 from twyman.plan.scope import Scope
 from twyman.plan.signatures import activity_signature
 from twyman.plan.staging import Staging, stage
+from twyman.plan.stopping import require_timed_rows
 from twyman.plan.telemetry import plan_loss
 from twyman.warehouse.base import Warehouse
 
@@ -84,6 +85,7 @@ def compile_plan(
     attributes = AttributePlanner(planner)
     for analysis in computed:
         _add_attributes(analysis, attributes)
+    require_timed_rows(computed, metrics)
     loss = plan_loss(definitions.settings, scope, registry)
     calendar = _calendar(definitions, analyses, as_of_us)
 

@@ -29,7 +29,12 @@ def list_sizings(
 ) -> dict[str, Sizing]:
     """The document's plans, and one for each experiment with an `mde` that has yet to start."""
     upcoming = {
-        analysis.experiment_id: Sizing(metric=primary, mde=mde, weights=analysis.weights)
+        analysis.experiment_id: Sizing(
+            metric=primary,
+            mde=mde,
+            weights=analysis.weights,
+            early_stopping=analysis.experiment.early_stopping,
+        )
         for analysis in analyses
         if analysis.starts_us >= as_of_us and analysis.weights and not analysis.experiment.trigger
         if (primary := analysis.experiment.primary) and (mde := analysis.experiment.mde) and mde < 1

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from twyman.analysis.aggregates import Aggregates
 from twyman.analysis.curves import QuantileRow
 from twyman.analysis.daily import DailyRow
 from twyman.analysis.evidence import Evidence, gather
 from twyman.analysis.overview import OverviewRow
+from twyman.analysis.programme import ProgrammeRow, finished_results, programme_rows
 from twyman.analysis.results import ResultRow
 from twyman.analysis.tenure import TenureRow
 from twyman.checks.battery import run_checks
@@ -44,6 +46,7 @@ from twyman.warehouse.base import Models
 KINDS = (
     *(OverviewRow, ResultRow, CheckRow, GuardrailRow, DecisionRow, DailyRow, TenureRow),
     *(QuantileRow, RolloutRow, PlanRow, InputRow, RunRow, ExperimentRecord, SeenRow, MetricRow),
+    ProgrammeRow,
 )
 
 
@@ -76,6 +79,7 @@ def findings_step(models: Models) -> pa.Table:
         stages = rollout_rows(plan, name, concluded.verdicts, watched.get(name), aggregates)
         decisions = [overruled(past.with_losses(row), stages) for row in concluded.decisions]
         record = experiment_record(past, concluded.model_dump_json(), is_final)
+        record.has_stopped = concluded.has_stopped
         reusable += rows
         current += [*stages, *decisions, *past.checks(), record]
 
@@ -84,7 +88,15 @@ def findings_step(models: Models) -> pa.Table:
     current += [row for row in input_checks(plan, aggregates) if row.experiment_id in pasts]
     current += [*inputs, *seen_rows(aggregates, pasts), run_row(plan, inputs, pasts)]
     findings = stack(KINDS, without_blanks(plan, reusable), without_blanks(plan, current))
-    return with_left_alone(findings, read("twyman_last_run"), plan)
+    findings = with_left_alone(findings, read("twyman_last_run"), plan)
+    stored = [row for row in aggregates.rows("stored_lifts") if row["experiment_id"] not in due]
+    programme = programme_rows(finished_results(reusable, stored), _decisions(findings))
+    return pa.concat_tables([findings, stack(KINDS, [], list(programme))])
+
+
+def _decisions(findings: pa.Table) -> dict[tuple[str, str], str]:
+    rows = findings.filter(pc.field("table_name") == DecisionRow.table)
+    return {(row["experiment_id"], row["variant"]): row["decision"] for row in rows.to_pylist()}
 
 
 class _Outcome(NamedTuple):
@@ -104,4 +116,4 @@ def _computed(past: Past, stages: list[Evidence], checks: Mapping[int, list[Chec
     ]
     if past.is_sealed:
         rows.append(past.unsealed(_stored(past).concluded.decisions))
-    return _Outcome(rows, concluded, stages[-1].is_complete)
+    return _Outcome(rows, concluded, stages[-1].is_complete or concluded.has_stopped)

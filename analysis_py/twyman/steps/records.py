@@ -59,6 +59,7 @@ class ExperimentRecord:
     conclusions: str
     as_of: datetime
     is_demo: bool
+    has_stopped: bool = False  # early, by its own rule
 
 
 @dataclass
