@@ -132,11 +132,9 @@ def decision(project):
     return lambda name: project.rows("experiment_decisions", experiment_id=name).iloc[0]
 
 
-def test_a_user_in_two_variants_is_left_out_and_reported(project, check):
-    assert sorted(project.rows("user_metrics", experiment_id="two_variants").user_id) == [
-        "u2",
-        "u3",
-    ]
+def test_a_user_in_two_variants_counts_once_and_is_reported(project, check):
+    users = project.rows("user_metrics", experiment_id="two_variants").user_id
+    assert sorted(users) == ["u1", "u2", "u3"]
     found = check("two_variants", "multiple_variants")
     assert found.status == "note" and found.message.startswith("1 user of 3")
 
@@ -175,15 +173,15 @@ def test_server_events_reveal_lost_client_events(check):
 
 def test_data_that_stops_days_before_the_end_is_stale(check, decision):
     found = check("stale", "stale_data")
-    assert (found.status, found.statistic) == ("alert", 4.5 * 24)
+    assert (found.status, found.statistic) == ("alert", approx(6 * 24))  # from the last busy table
     assert decision("stale").decision == "untrustworthy"
     assert check("uneven_plan", "stale_data").status == "pass"
 
 
 def test_a_busy_fact_table_that_is_silent_for_three_days_is_named(check):
     found = check("silent_facts", "stale_data")
-    assert found.status == "note"
-    assert found.message.startswith("ordered has no rows") and "returned" not in found.message
+    assert (found.status, found.statistic) == ("alert", approx(3 * 24))
+    assert found.message.startswith("The rows of ordered end") and "returned" not in found.message
 
 
 def test_without_weights_only_an_even_split_can_ship(check, decision):

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from twyman.analysis.evidence import Evidence
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, Subject
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
-from twyman.definitions.metric import FollowedBy, Funnel, Quantile, Ratio
+from twyman.definitions.metric import FollowedBy, Funnel, RowMetric
 from twyman.plan.clock import DAY
+from twyman.plan.lineage import row_metrics
 from twyman.plan.mentions import EXCLUSION, words
 from twyman.sources.schema import squeeze
 from twyman.sources.sql_text import texts_in
@@ -102,14 +103,11 @@ class Reach:
 
 
 def _uses(definitions: Definitions, name: str) -> Iterator[Use]:
-    metric = definitions.known_metrics[name]
-    if isinstance(metric, Ratio):
-        yield from _uses(definitions, metric.numerator)
-        yield from _uses(definitions, metric.denominator)
-        return
-    if isinstance(metric, Quantile) and metric.value is None:
-        yield from _uses(definitions, metric.of)
-        return
+    for part in row_metrics(name, definitions.known_metrics):
+        yield from _own_uses(definitions, name, part)
+
+
+def _own_uses(definitions: Definitions, name: str, metric: RowMetric) -> Iterator[Use]:
     hours = getattr(metric, "until_hours", metric.window_hours) or 0
     sql = [getattr(metric, "value", None), getattr(metric, "pair", None)]
     if isinstance(metric, Funnel):

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import Experiment
 from twyman.definitions.metric import Metric
+from twyman.plan.lineage import with_parts
 from twyman.plan.model import Analysis
-from twyman.plan.reuse import with_parts
 from twyman.plan.signatures import digest
 
 _PRIMARY, _DEFINITION, _SPLIT = "primary metric", "definition", "split"
@@ -23,7 +23,7 @@ def signature_of(metric: Metric) -> str:
 def commitments(definitions: Definitions, analysis: Analysis) -> dict[str, str | None]:
     experiment, weights = analysis.experiment, analysis.weights or [0.0] * len(analysis.variants)
     shares = sorted(zip(analysis.variants, weights, strict=True))
-    primary = with_parts(definitions, filter(None, [experiment.primary]))
+    primary = with_parts(filter(None, [experiment.primary]), definitions.known_metrics)
     return {
         _PRIMARY: experiment.primary,
         _DEFINITION: digest(*map(signature_of, primary.values()))[:12],

@@ -1,6 +1,6 @@
 """Which rows a metric rests on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from twyman.definitions.document import ACTIVITY_TABLES
 from twyman.definitions.metric import Metric, Quantile, Ratio, RowMetric
@@ -8,17 +8,27 @@ from twyman.definitions.metric import Metric, Quantile, Ratio, RowMetric
 EVENTS = "events"
 
 
+def with_parts(names: Iterable[str], known: Mapping[str, Metric]) -> dict[str, Metric]:
+    """These metrics, and those that they are built from."""
+    found = {}
+    for name in names:
+        found |= {name: known[name]} | with_parts(_parts(known[name]), known)
+    return found
+
+
 def row_metrics(name: str, known: Mapping[str, Metric]) -> list[RowMetric]:
     """The metric itself if it reads a table, or else those that it is built from."""
-    metric = known[name]
-    if isinstance(metric, Ratio):
-        return row_metrics(metric.numerator, known) + row_metrics(metric.denominator, known)
-    if isinstance(metric, Quantile) and metric.value is None:
-        return row_metrics(metric.of, known)
-    return [metric]
+    parts = with_parts([name], known).values()
+    return [part for part in parts if isinstance(part, RowMetric) and not _parts(part)]
 
 
 def sources_of(metric: RowMetric) -> list[str]:
     """Those of its timed rows."""
     tables = {metric.of, getattr(metric, "then_of", None) or metric.of} - {"assignments"}
     return sorted({EVENTS if table in ACTIVITY_TABLES else table for table in tables})
+
+
+def _parts(metric: Metric) -> list[str]:
+    if isinstance(metric, Ratio):
+        return [metric.numerator, metric.denominator]
+    return [metric.of] if isinstance(metric, Quantile) and metric.value is None else []

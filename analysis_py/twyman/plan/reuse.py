@@ -1,14 +1,15 @@
 """What the models must know of each experiment to tell whether its stored results stand."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.definitions.experiment import MetricSegment
-from twyman.definitions.metric import Metric, Quantile, Ratio
+from twyman.definitions.metric import Metric
 from twyman.errors import InputError, did_you_mean
 from twyman.plan.analyses import overrun_us
 from twyman.plan.clock import DAY, MINUTE, NEVER
+from twyman.plan.lineage import with_parts
 from twyman.plan.model import Analysis, Plan
 from twyman.plan.signatures import digest
 from twyman.warehouse.dialect import Dialect
@@ -67,22 +68,10 @@ def comparisons(plan: Plan) -> dict[str, list[Analysis]]:
     return stages
 
 
-def with_parts(definitions: Definitions, names: Iterable[str]) -> dict[str, Metric]:
-    """These metrics, and those that they are built from."""
-    known, found = definitions.known_metrics, {}
-    for name in names:
-        found[name] = metric = known[name]
-        if isinstance(metric, Ratio):
-            found |= with_parts(definitions, [metric.numerator, metric.denominator])
-        elif isinstance(metric, Quantile) and metric.value is None:
-            found |= with_parts(definitions, [metric.of])
-    return found
-
-
 def metrics_read(definitions: Definitions, stages: Sequence[Analysis]) -> dict[str, Metric]:
     names = [name for stage in stages for name in stage.roles]
     names += [s.metric for s in stages[-1].experiment.segments if isinstance(s, MetricSegment)]
-    return with_parts(definitions, names)
+    return with_parts(names, definitions.known_metrics)
 
 
 def _sources_read(definitions: Definitions, stages: Sequence[Analysis]) -> list[str]:

@@ -6,8 +6,8 @@ from typing import Any
 from twyman.definitions.experiment import MetricSegment
 from twyman.definitions.metric import Metric
 from twyman.plan.estimands import MetricPlan
+from twyman.plan.lineage import with_parts
 from twyman.plan.model import Plan
-from twyman.plan.reuse import with_parts
 from twyman.plan.shapes import Shape
 from twyman.plan.staging import Staging
 from twyman.sources.schema import find_column
@@ -42,7 +42,7 @@ def risky_columns(plan: Plan, staging: Staging, dialect: Dialect) -> list[str]:
     def is_risky(name: str) -> bool:
         return any(
             can_fail(sql, staging.types.get(table, {}), dialect)
-            for part, metric in with_parts(plan.definitions, [name]).items()
+            for part, metric in with_parts([name], plan.definitions.known_metrics).items()
             if part in plan.definitions.metrics
             for table, sql in _pieces(metric)
         )

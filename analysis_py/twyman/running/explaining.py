@@ -9,8 +9,8 @@ from textwrap import wrap
 from twyman.definitions.in_words import in_words
 from twyman.definitions.metric import Average, Quantile
 from twyman.errors import InputError, did_you_mean
+from twyman.plan.lineage import with_parts
 from twyman.plan.model import Plan
-from twyman.plan.reuse import with_parts
 from twyman.running.inspecting import inspect
 from twyman.running.invocation import start_dbt
 from twyman.running.options import RunOptions
@@ -28,7 +28,7 @@ def explain(name: str, options: RunOptions) -> str:
         metric, shown = known[name], name
         if isinstance(metric, Quantile) and metric.value is None:
             shown = metric.of
-        parts = with_parts(definitions, [shown])
+        parts = with_parts([shown], definitions.known_metrics)
         if isinstance(metric, Quantile) and metric.value:
             own = metric.model_dump(include={"of", "where", "value", "window_hours", "scale"})
             parts[shown] = Average(type="average", **own)
