@@ -28,9 +28,9 @@ class Evidence:
     cohorts: list[Cohort]
     is_replanned: bool = False  # its length or its test was changed with the data in sight
     first_planned_days: float | None = None  # a sequence is tuned before any data are seen
+    balance: dict[str, float] = field(default_factory=dict)  # p-values, by covariate
     earlier_looks: Sequence["Evidence"] = ()  # at which it may have stopped
     passing_score: float | None = None  # a guardrail's critical value, under a stopping rule
-    balance: dict[str, float] = field(default_factory=dict)  # p-values, by covariate
 
     @property
     def settings(self) -> Settings:
