@@ -10,7 +10,7 @@ EVENTS = "events"
 
 def with_parts(names: Iterable[str], known: Mapping[str, Metric]) -> dict[str, Metric]:
     """These metrics, and those that they are built from."""
-    found = {}
+    found: dict[str, Metric] = {}
     for name in names:
         found |= {name: known[name]} | with_parts(_parts(known[name]), known)
     return found
