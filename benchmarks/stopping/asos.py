@@ -6,10 +6,10 @@ The file has no plans. So each series is given the `mde` that a fixed test of it
 detect with 80% power, and looks once a day from day 7, but no longer than it really ran.
 """
 
-import sys
 
 import numpy as np
 import pandas as pd
+import typer
 from scipy.special import ndtri
 
 from twyman.stats.shrinkage import shrink
@@ -72,4 +72,4 @@ def main(path: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    typer.run(main)

@@ -1,6 +1,6 @@
 """28-day plans that may stop early, from raw orders through one run of the pipeline.
 
-    python -m benchmarks.stopping.simulated [NULL_EXPERIMENTS [EXPERIMENTS_AT_MDE]]
+    python -m benchmarks.stopping.simulated [--nulls N] [--gains N]
 
 Each experiment has fresh users, who arrive at a slowing pace and order at their own rates:
 within an hour for `conversion`, and else until the end. Its
@@ -8,13 +8,13 @@ within an hour for `conversion`, and else until the end. Its
 until it has the information for 80% power, going by experiments that are too small to stop.
 """
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
 import numpy as np
 import pandas as pd
+import typer
 import yaml
 from scipy.optimize import brentq
 
@@ -83,7 +83,7 @@ def write(folder: Path, plans: pd.DataFrame) -> None:
     (folder / "twyman.yml").write_text(yaml.safe_dump(definitions))
 
 
-def study(nulls: int = 130, gains: int = 40) -> pd.DataFrame:
+def study(nulls: int, gains: int) -> pd.DataFrame:
     rows, designs = [], {metric: design(metric) for metric in METRICS}
     for metric, (mde, factor) in designs.items():
         for effect, own, count in (("none", 1, nulls), ("mde", factor, gains)):
@@ -121,5 +121,9 @@ def study(nulls: int = 130, gains: int = 40) -> pd.DataFrame:
     return pd.DataFrame(figures).groupby([runs.metric, runs.effect]).mean()
 
 
+def main(nulls: int = 130, gains: int = 40) -> None:
+    print(study(nulls, gains).round(3).to_string())
+
+
 if __name__ == "__main__":
-    print(study(*map(int, sys.argv[1:])).round(3).to_string())
+    typer.run(main)

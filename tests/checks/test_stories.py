@@ -52,7 +52,7 @@ PLANTED = {
 # Nothing is planted in these. The seeds are ones in which chance favours the treatment.
 UNCHANGED = {
     "underpowered": ({}, {"mde": 0.01}),
-    "borderline": ({"shop": NO_HISTORY, "seed": 65}, {}),
+    "borderline": ({"shop": NO_HISTORY, "seed": 305}, {}),
     "early_winner": (
         {"shop": Shop(start="2026-03-13", pre_period_days=0), "seed": 2},
         {"start": "2026-03-13"},
