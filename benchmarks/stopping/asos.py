@@ -6,7 +6,6 @@ The file has no plans. So each series is given the `mde` that a fixed test of it
 detect with 80% power, and looks once a day from day 7, but no longer than it really ran.
 """
 
-
 import numpy as np
 import pandas as pd
 import typer

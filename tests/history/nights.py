@@ -36,8 +36,15 @@ def _roster(name):
 
 def _spending(roster, z_score):
     """A row for each user, at which the variants differ by exactly that many standard errors."""
-    spend = pd.Series(np.random.default_rng(2).normal(size=USERS)).groupby(roster.variant)
-    spend = spend.transform(lambda arm: 10 + (arm - arm.mean()) / arm.std())
+    days = (roster.assigned_at - START) / DAY
+
+    def standardised(arm):
+        """Without a trend, for which the time that users had left would adjust."""
+        arm = arm - np.polyval(np.polyfit(days[arm.index], arm, 1), days[arm.index])
+        return 10 + arm / arm.std()
+
+    noise = pd.Series(np.random.default_rng(2).normal(size=USERS))
+    spend = noise.groupby(roster.variant).transform(standardised)
     spend += (roster.variant == "treatment") * z_score * np.sqrt(4 / USERS)
     at = roster.assigned_at + pd.Timedelta(minutes=1)
     return pd.DataFrame({"user_id": roster.user_id, "occurred_at": at, "value": spend})

@@ -7,6 +7,7 @@ import pytest
 from tests import reference as ref
 from tests.pipeline import shop
 from tests.pipeline.shop import EXPERIMENTS, as_rows, assert_plain, assert_quantile, named
+from tests.pipeline.test_metric_kinds import NAMES as KIND_NAMES
 from twyman.definitions.document import library
 
 PAIR = EXPERIMENTS["pair"]
@@ -51,7 +52,7 @@ def assert_same_rows(found, expected, columns):
 
 
 def test_every_library_metric_is_compared():
-    assert set(library()) <= {*shop.TOTALS, *shop.AVERAGES, *shop.ROW_QUANTILES}
+    assert set(library()) <= {*shop.TOTALS, *shop.AVERAGES, *shop.ROW_QUANTILES, *KIND_NAMES}
 
 
 def test_observations(project, reference):

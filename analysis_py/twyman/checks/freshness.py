@@ -64,9 +64,9 @@ def _deciding_sources(evidence: Evidence) -> list[str]:
 def _shortfalls(evidence: Evidence, due_us: int, sources: Sequence[str]) -> list[Shortfall]:
     """By default, of all the sources that the experiment reads."""
     plan, analysis, gaps = evidence.plan, evidence.analysis, []
-    sources = sources or plan.sources_of(analysis) or [EVENTS]
-    for source in filter(None, dict.fromkeys(map(plan.horizons.judged_by, sources))):
-        first, last = plan.horizons.edges[source]
+    sources = sources or plan.sources_of(analysis)
+    for source in filter(None, dict.fromkeys(map(plan.horizons.judged_by, sources or [EVENTS]))):
+        _, last = plan.horizons.edges[source]
         # Rows that fade away are all there are, so they need only outlast the enrolment.
         needed_us = min(plan.as_of_us, due_us if last.is_abrupt else min(due_us, analysis.ends_us))
         missing_us = max(needed_us - last.at_us - last.lull_us, 0)
@@ -75,6 +75,9 @@ def _shortfalls(evidence: Evidence, due_us: int, sources: Sequence[str]) -> list
             f"{_time(needed_us)}. Load the missing data, or set as_of to the time that they reach."
         )
         gaps.append(Shortfall(missing_us, message))
+    # Each source is pruned by its own rule, so none speaks for another's beginning.
+    for source in sorted(plan.horizons.edges.keys() & sources):
+        first, _ = plan.horizons.edges[source]
         if first.is_abrupt and (entered_us := _first_entry_us(evidence)):
             message = (
                 f"The rows of {source} begin at {_time(first.at_us)}, but users have been in the "

@@ -13,6 +13,7 @@ import yaml
 
 from twyman.analysis.aggregates import Aggregates
 from twyman.analysis.evidence import gather
+from twyman.analysis.programme import finished_results, programme_rows
 from twyman.checks.battery import run_checks
 from twyman.checks.inputs import input_checks, input_error
 from twyman.checks.outliers import suspects
@@ -76,6 +77,8 @@ def find(definitions: Definitions, warehouse: DuckWarehouse) -> Findings:
     checks[plan.analyses[0].key] += source_checks(evidence[0])
     rows, concluded = experiment_rows(evidence, checks)
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
+    decided = {(row.experiment_id, row.variant): row.decision for row in concluded.decisions}
+    rows += programme_rows(finished_results(rows, []), decided)
     rows += [*concluded.decisions, *input_checks(plan, aggregates), *inputs]
     rows.append(replace(run_row(plan, inputs, {}), experiments_computed=1))
     return Findings(with_constants(stack(KINDS, [], rows), run_id=1), marts)
