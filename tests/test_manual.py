@@ -123,7 +123,8 @@ def in_context(fragment):
             fragment
         )
         return document
-    sources = {"assignments": {"path": "x.csv"}} | fragment["sources"]
+    given = fragment.get("sources", {"events": {"path": "x.csv"}})
+    sources = {"assignments": {"path": "x.csv"}} | given
     return (
         {"experiments": {"any": experiment(primary="sessions_per_user")}}
         | fragment

@@ -24,9 +24,15 @@
         select
             user_key,
             min(occurred_us) as first_us,
-            min(case when is_page_view and is_located then occurred_us end) as located_us,
+            min(case when is_page_view and is_located and is_sent_once then occurred_us end) as located_us,
             min(case when is_click and not is_located then occurred_us end) as unlocated_us
-        from added
+        from (
+            select
+                *,
+                page_key is null or count(*) over (partition by user_key, page_key, is_page_view) = 1
+                    as is_sent_once
+            from added
+        ) as counted
         group by user_key
     )
 

@@ -88,7 +88,7 @@ def test_exposures():
     )
     exposures = Reference(assignments=rows).exposures(EXPERIMENT)
     assert list(exposures[["variant", "exposed_at"]].itertuples(name=None)) == [
-        ("early", "B", at("02 00:00")),
+        ("both", "A", at("02 10:00")),
         ("moved", "B", at("03 10:00")),
         ("twice", "A", at("02 09:00")),
     ]

@@ -143,10 +143,10 @@ def test_optimizely_holdbacks_are_not_exposed(stage):
 def test_public_exports(stage, public_data, preset, file, user, time, name):
     path = public_data / "exports" / f"{file}.csv"
     theirs = list(csv.DictReader(path.read_text().splitlines()))
-    # GA4's sample is of one day, whose daily rows have come.
-    theirs = [row for row in theirs if row.get("is_intraday", "").lower() != "true"]
     result = stage(path=str(path), preset=preset)
-    assert result["_problem"] == [None] * len(theirs)
+    # GA4's sample is of one day, whose daily rows have come.
+    is_replaced = [row.get("is_intraday", "").lower() == "true" for row in theirs]
+    assert result["_problem"] == ["duplicate" if replaced else None for replaced in is_replaced]
     assert result["user_id"] == [row[user].strip() for row in theirs]
     assert result["occurred_at"] == [datetime.fromisoformat(row[time]) for row in theirs]
     names = [row.get(name, "page_view").replace("link_click", "click") for row in theirs]

@@ -37,4 +37,5 @@ def test_ga4s_replaced_rows_leave_a_table_too(stage, db):
         "create table event as select *, 'purchase' as name, timestamp '2026-03-02' as timestamp "
         "from (values ('A', 'p', true), ('B', 'p', false)) t(_fivetran_id, user_id, is_intraday)"
     )
-    assert stage(table="event", preset="ga4")["event_id"] == ["B"]
+    rows = stage(table="event", preset="ga4").rows
+    assert {row["event_id"]: row["_problem"] for row in rows} == {"A": "duplicate", "B": None}

@@ -144,7 +144,8 @@ def test_segments_tables_give_each_call_once_with_its_properties(
         select = f"select *, 'u' as user_id, timestamp '{NOON}' as timestamp from {rows}"
         db.execute(f"copy ({select}) to '{tmp_path}/{name}.{form}'")
     result = stage(path=".", preset="segment", mentioned=["plan"])
-    assert sorted((r["event_id"], r["event_name"], r["plan"]) for r in result.rows) == [
+    used = [row for row in result.rows if row["_problem"] != "duplicate"]
+    assert sorted((r["event_id"], r["event_name"], r["plan"]) for r in used) == [
         ("1", "order_completed", "pro"),
         ("2", "order_completed", None),
         ("3", "x", None),
@@ -198,7 +199,8 @@ def test_ga4s_intraday_rows_count_until_their_day_is_final(stage):
             for key, day, is_intraday in [("A", 2, True), ("B", 2, False), ("C", 3, True)]
         )
     )
-    assert sorted(stage(content, preset="ga4")["event_id"]) == ["B", "C"]
+    problems = {row["event_id"]: row["_problem"] for row in stage(content, preset="ga4").rows}
+    assert problems == {"A": "duplicate", "B": None, "C": None}
 
 
 def test_ga4s_daily_files_replace_that_days_intraday_ones(stage, tmp_path, revenue):

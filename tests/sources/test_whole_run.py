@@ -66,6 +66,7 @@ def test_the_numbers_are_right_and_nothing_private_is_kept(s3, tmp_path):
     inputs = published["experiment_inputs"].to_pandas().query("source_name == 'events'")
     assert dict(zip(inputs["outcome"], inputs["row_count"], strict=True)) == {
         "used": 400,
+        "duplicate": 400,
         "unreadable_value": 1,
     }
     assert "tracks.csv, line 42, a line with 5 fields, not 4" in list(inputs["example"])

@@ -156,6 +156,7 @@ def test_the_date_for_the_mde_is_when_enough_users_will_have_come(runs):
     users = of(runs[0].users, "running")
     control = users.query("variant == 'control'").spend.mean()
     variance = users.groupby("variant").spend.var().mean()
+    variance *= 1 - of(runs[0].results, "running").query("is_deciding").variance_reduction.item()
     needed = 4 * variance * (2.8016 / (0.02 * control)) ** 2
 
     found = of(runs[0].overview, "running").mde_reached_on.item()

@@ -13,6 +13,7 @@ from twyman.warehouse.dialect import Engine
 # Two columns that travel beside the source's own: a row's origin, and why its line is broken.
 FILE = "_twyman_file"
 FLAW = "_twyman_flaw"
+REPLACED = "'replaced'"  # the flaw of a row that its vendor has sent again
 # Ends the name of the folder of local copies.
 COPIES = ".copies"
 _ASIDES = r"\n\s*(?:LINE \d|Possible|Candidate|== SQL|file = |Expected Number)|Parse errors cannot"

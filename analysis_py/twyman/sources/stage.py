@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from twyman.definitions.source import Source
-from twyman.sources.context import FILE, FLAW, Context, Scan, brief
+from twyman.sources.context import FILE, FLAW, REPLACED, Context, Scan, brief
 from twyman.sources.dates import has_only_dates, is_written_as_date
 from twyman.sources.event_names import is_from_event
 from twyman.sources.expressions import Bound, Scope
@@ -141,7 +141,10 @@ def _flags(
     context: Context, kind: Kind, outputs: dict[str, Output], flaws: dict[str, list[str]]
 ) -> dict[str, str]:
     """A cell that cannot be read costs its whole row only if the row is nothing without it."""
-    fatal = [(f"{FLAW} is not null", "unreadable_value", FLAW)]
+    fatal = [
+        (f"{FLAW} = {REPLACED}", "duplicate", "null"),
+        (f"{FLAW} is not null", "unreadable_value", FLAW),
+    ]
     partial = []
     for ours, output in outputs.items():
         failures = [(f"{flaw} is not null", flaw) for flaw in flaws[ours]]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from twyman.sources.context import FILE, FLAW, Context, Scan
+from twyman.sources.context import FILE, FLAW, REPLACED, Context, Scan
 from twyman.sources.copies import DataFile
 from twyman.sources.schema import find_column
 
@@ -65,11 +65,8 @@ def _without_replaced_days(context: Context, scan: Scan) -> Scan:
         f"coalesce(lower(cast({context.quote(flag)} as {text})), '') not in ('true', 't', '1')"
     )
     final_days = f"select distinct {day} as _twyman_day from ({scan.sql}) as t where {is_final}"
-    sql = (
-        f"select t.* from ({scan.sql}) as t left join ({final_days}) as final_days "
-        f"on {day} = _twyman_day where {is_final} or _twyman_day is null"
-    )
-    return replace(scan, sql=sql)
+    rows = f"({scan.sql}) as t left join ({final_days}) as final_days on {day} = _twyman_day"
+    return _with_replaced(context, scan, f"not {is_final} and _twyman_day is not null", rows)
 
 
 def _fullest_copies(context: Context, scan: Scan, tracks: list[Scan]) -> Scan:
@@ -81,6 +78,13 @@ def _fullest_copies(context: Context, scan: Scan, tracks: list[Scan]) -> Scan:
     filled = ", ".join(f"{context.quote(column)} is not null" for column in extras)
     key = context.quote(key)
     rank = f"rank() over (partition by {key} order by list_sum([{filled}]) desc, {FILE})"
-    keep = f"{rank} = 1 or {key} is null or {FLAW} is not null"
+    marked = _with_replaced(context, scan, f"{rank} > 1 and {key} is not null", f"({scan.sql})")
     # Like text, this is too slow to do in every scan.
-    return replace(scan, sql=f"select * from ({scan.sql}) qualify {keep}", is_text=True)
+    return replace(marked, is_text=True)
+
+
+def _with_replaced(context: Context, scan: Scan, is_replaced: str, rows: str) -> Scan:
+    """Such rows stay, so that they are counted as duplicates."""
+    flaw = f"coalesce({FLAW}, case when {is_replaced} then {REPLACED} end) as {FLAW}"
+    columns = ", ".join([*map(context.quote, scan.types), FILE, flaw])
+    return replace(scan, sql=f"select {columns} from {rows}")
