@@ -17,6 +17,7 @@ def percent(share: float, sign: str = "") -> str:
     """With enough decimals that a small share does not read as zero."""
     if not math.isfinite(share):
         return "no limit"
+    share = round(share, 6) + 0.0  # or rounding error would read as -0.0000%
     decimals = 1 if share == 0 or abs(share) >= 0.01 else 2 if abs(share) >= 0.0001 else 4
     return f"{share:{sign},.{decimals}%}"
 
