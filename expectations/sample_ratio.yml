@@ -10,6 +10,13 @@ expectations:
       min_value: 0.001
       row_condition: {type: comparison, column: {name: has_weights}, operator: "==", parameter: true}
   - type: expect_column_values_to_be_between
+    description: The split stays the same from day to day.
+    severity: critical
+    kwargs:
+      column: corrected_p_value
+      min_value: 0.001
+      row_condition: {type: comparison, column: {name: scope}, operator: "==", parameter: change}
+  - type: expect_column_values_to_be_between
     description: Without planned weights, users split evenly.
     severity: warning
     kwargs:

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 import yaml
 from pytest import approx
+from scipy.stats import chi2_contingency
 
 from tests.harness import Project, experiment
 
@@ -17,6 +18,8 @@ EXPERIMENTS = {
     "other_ids": AB | {"metrics": ["clicks_per_user"]},
     "unplanned_even": AB | {"variants": ["A", "B"], "primary": "spend"},
     "unplanned_uneven": AB | {"variants": ["A", "B"], "primary": "spend"},
+    "unplanned_ramp": AB | {"variants": ["A", "B"], "primary": "spend"},
+    "unplanned_steady": AB | {"variants": ["A", "B"], "primary": "spend"},
     "no_primary": AB,
     "biased_trigger": AB | {"trigger": "click"},
     "silent_facts": AB | {"start": "2026-02-20", "days": 13, "metrics": ["orders", "returns"]},
@@ -68,6 +71,10 @@ def assignments():
     )
     rows += enrolled("bad_day", DAY_THREE, A=4750, B=5250)
     rows += enrolled("unplanned_uneven", gain=1, A=600, B=300) + enrolled("stale", A=5, B=5)
+    for name, later in (("unplanned_ramp", 200), ("unplanned_steady", 45)):
+        rows += enrolled(name, DAY_ONE, A=360, B=40) + enrolled(
+            name, DAY_TWO, A=400 - later, B=later
+        )
     for name in ("unplanned_even", "no_primary", "biased_trigger", "unmeasured", "lost_purchases"):
         rows += enrolled(name, gain=1, A=200, B=200)
     rows += enrolled("silent_facts", "2026-02-20 00:00:00", A=30, B=30)
@@ -190,6 +197,14 @@ def test_without_weights_only_an_even_split_can_ship(check, decision):
     assert check("unplanned_uneven", "sample_ratio").status == "note"
     uneven = decision("unplanned_uneven")
     assert uneven.decision == "inconclusive" and "`variants`" in uneven.reason
+
+
+def test_a_ramp_is_an_alert_even_without_weights(check, decision):
+    found = check("unplanned_ramp", "sample_ratio")
+    expected = chi2_contingency([[360, 40], [200, 200]], correction=False).statistic
+    assert (found.status, found.statistic) == ("alert", approx(expected))
+    assert decision("unplanned_ramp").decision == "untrustworthy"
+    assert check("unplanned_steady", "sample_ratio").status == "note"
 
 
 def test_without_a_primary_metric_the_reason_asks_for_one(decision):

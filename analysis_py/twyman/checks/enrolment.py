@@ -1,6 +1,8 @@
 """Did users enter the variants as planned, and only one each?"""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +12,13 @@ from twyman.checks.frames import OverlapRow, SplitRow
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, skipped
 from twyman.checks.suites import Outcome
 from twyman.checks.wording import counted, day_name, listed, p_is, percent
-from twyman.stats.counts import excess_share, sample_ratio_chi_square, sample_ratio_sequential
+from twyman.stats.counts import (
+    excess_share,
+    sample_ratio_chi_square,
+    sample_ratio_sequential,
+    segment_chi_square,
+)
+from twyman.stats.errors import NotEstimable
 
 
 def split_rows(evidence: Evidence) -> list[SplitRow]:
@@ -31,7 +39,19 @@ def split_rows(evidence: Evidence) -> list[SplitRow]:
             for day, users in zip(days, by_day, strict=True)
             if users.any()
         ]
+        if analysis.weights is None:
+            with suppress(NotEstimable):
+                rows.append(_change_row(evidence, rows[0], by_day))
     return rows
+
+
+def _change_row(evidence: Evidence, overall: SplitRow, by_day: np.ndarray) -> SplitRow:
+    """Whatever split was planned, every day should have the same one."""
+    analysis, (statistic, p_value) = evidence.analysis, segment_chi_square(by_day.T)
+    looks = len(evidence.plan.calendar.span(analysis.starts_us, analysis.ends_us))
+    return replace(
+        overall, scope="change", chi_square=statistic, corrected_p_value=min(p_value * looks, 1.0)
+    )
 
 
 def _split_row(
@@ -71,6 +91,15 @@ def read_splits(evidence: Evidence, judged: Sequence[tuple[SplitRow, Outcome]]) 
         return [
             (EXPERIMENT, Reading("pass", message, overall.chi_square, overall.corrected_p_value))
         ]
+
+    if (change := failed[-1]).scope == "change":
+        message = (
+            f"The split of new users changes from day to day ({p_is(change.corrected_p_value)}), "
+            "as in a ramp. Pooling those days biases every result. Set `start` to the last change, "
+            "and give its weights."
+        )
+        status = judged[-1][1].status
+        return [(EXPERIMENT, Reading(status, message, change.chi_square, change.corrected_p_value))]
 
     days = sorted((row for row in failed if row.day), key=lambda row: row.corrected_p_value)
     named = [row for row in failed if not row.day] + days[:1]

@@ -17,7 +17,7 @@ class ContractRow:
 @dataclass
 class SplitRow:
     experiment_id: str
-    scope: str  # assigned, triggered or day
+    scope: str  # assigned, triggered, day or change
     day: str | None
     users: int
     smallest_variant_users: int

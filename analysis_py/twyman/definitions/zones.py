@@ -8,8 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from twyman.errors import did_you_mean
 
 _zones = cache(available_timezones)
-_TIMES = ("start", "stopped")
-_STAGES = ("stages", "canary", "full", "phases")
+_STAGES = ("stages", "canary", "full")
 
 
 def _is_zone(name: Any) -> bool:
@@ -53,11 +52,9 @@ def _find(part: Any, *keys: str) -> Any:
 
 
 def _localised(part: Any, zone: ZoneInfo) -> Any:
-    if isinstance(part, list):
-        return [_localised(entry, zone) for entry in part]
     if not isinstance(part, dict):
         return part
-    times = {key: _with_offset(part[key], zone) for key in _TIMES if key in part}
+    times = {"start": _with_offset(part["start"], zone)} if "start" in part else {}
     return part | times | {key: _localised(part[key], zone) for key in _STAGES if key in part}
 
 
