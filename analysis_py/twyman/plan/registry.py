@@ -97,8 +97,7 @@ class Registry:
         joins: dict[Any, dict[Any, list[Total]]] = defaultdict(lambda: defaultdict(list))
         for span, total in zip(spans, self.totals, strict=True):
             is_wide = sizes[span] > _MOST_TOTALS_IN_A_SHARED_PASS
-            # The long history has several times the rows of the other periods.
-            joins[span if is_wide or total.period == "long" else span[:1]][span].append(total)
+            joins[span if is_wide else span[:1]][span].append(total)
         names: list[str] = []
         for table, *_ in joins:
             names.append(column_name(table.removesuffix("__rows"), "totals", names))

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from twyman.warehouse.base import BlockTask, Result, Warehouse
 
@@ -51,5 +52,7 @@ def map_ranges(
 
 
 def in_threads(work: Callable[[Any], Result], blocks: Iterable[Any]) -> Iterator[Result]:
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    # The blocks already fill the cores, so the matrix library's own threads would only wait.
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, blocks)
