@@ -23,8 +23,6 @@ METRICS = {
     "days": {"type": "active_days", "of": "sales"},
     "wait": {"type": "time_to", "of": "sales", "window_hours": 48},
     "median": {"type": "quantile", "of": "sales", "value": "price", "p": 0.5},
-    "latest": {"type": "last", "of": "sales", "value": "price"},
-    "prices": {"type": "count_distinct", "of": "sales", "value": "floor(price)"},
 }
 NEVER = {"never": METRICS["returns"] | {"where": "price < 0"}}
 RULED = experiment(days=28, primary="orders", mde="8%", early_stopping=True, metrics=[])
