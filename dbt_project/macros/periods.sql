@@ -16,7 +16,7 @@
         {{ twyman.in_period(periods[0], plan) }}
     {%- else -%}
         {%- set kinds = periods | map(attribute='kind') | list -%}
-        {%- set history_us = plan.constants.history_us if 'long' in kinds else plan.constants.pre_period_us -%}
+        {%- set history_us = [plan.constants.pre_period_us, plan.constants.history_us if 'long' in kinds else 0] | max -%}
         {%- set windows = periods | map(attribute='until_us') | select | list -%}
         since_us >= {{ 'first_assigned_us - ' ~ history_us if 'before' in kinds or 'long' in kinds else 'exposed_us' }}
         and coalesce(until_us, since_us) < ends_us + {{ (windows + [0]) | max }}
