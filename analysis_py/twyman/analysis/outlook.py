@@ -17,6 +17,7 @@ def mde_date(evidence: Evidence) -> date | None:
     """Today if it already can. None if that cannot be told yet, or is over three years away."""
     analysis, plan, settings = evidence.analysis, evidence.plan, evidence.settings
     name, mde = analysis.experiment.primary, analysis.experiment.mde
+    # With early stopping, the boundaries decide, and not a single look's precision.
     if not (name and mde) or evidence.is_complete or analysis.experiment.early_stopping:
         return None
     effects = [evidence.headlines[name, variant].effect for variant in analysis.variants[1:]]

@@ -11,8 +11,6 @@ from twyman.decisions.rows import DecisionRow
 
 def with_outlook(decision: DecisionRow, evidence: Evidence) -> DecisionRow:
     analysis, plan = evidence.analysis, evidence.plan
-    if evidence.may_stop_early:  # its boundaries decide, and not a single look's precision
-        return decision
     if decision.decision != "keep_running" or not (day := mde_date(evidence)):
         return decision
     number = (day - date(1970, 1, 1)).days
