@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from twyman.definitions.base import Strict
 from twyman.definitions.defaults import MIN_DAYS
+from twyman.definitions.design import DEVICE, MAX_PHASES, USER, Phase, Switchback
 from twyman.definitions.fields import Days, Instant, Weights
 from twyman.definitions.rollout import Logging, Review, Stages
 from twyman.definitions.settings import (
@@ -102,11 +103,17 @@ class Experiment(Strict):
         [], description="Words without commas. The report filters by them."
     )
     start: Instant | None = Field(None, description="In settings.timezone, or name an offset.")
-    days: Days | None = Field(None, description="The planned length; the end is exclusive.")
+    days: Days | None = Field(None, description="The planned length. Default: open-ended.")
+    stopped: Instant | None = Field(None, description="When it ended before its plan; exclusive.")
     control: str
     variants: Weights | Annotated[list[str], Field(min_length=2, max_length=MAX_VARIANTS)] = Field(
         description="Planned weights by variant, or just the names if the split is unknown."
     )
+    phases: list[Phase] = Field([], max_length=MAX_PHASES, description="Later splits, in order.")
+    unit: str = Field(
+        USER, description="What was randomised: a column such as account_id, or anonymous_id."
+    )
+    switchback: Switchback | None = None
     primary: str | None = Field(None, description="The one metric that decides.")
     mde: Change | None = Field(None, description="The smallest relative change worth detecting.")
     planned_users: int | None = Field(None, gt=0, description="Tunes the confidence sequence.")
@@ -129,11 +136,35 @@ class Experiment(Strict):
             raise ValueError(f"control '{self.control}' is not a variant. {hint}")
         if len(set(self.variants)) < len(self.variants):
             raise ValueError("a variant is listed twice")
-        if (self.start is None) != (self.days is None):
-            raise ValueError("give both start and days")
+        if self.start is None and (self.days or self.stopped or self.phases or self.switchback):
+            raise ValueError("give a start")
+        if self.start and self.stopped and self.stopped <= self.start:
+            raise ValueError("stopped must be after start")
         names = ["all", *map(segment_name, self.segments)]
         if len(set(names)) < len(names):
             raise ValueError("each segment needs a name of its own, and 'all' is taken")
+        return self
+
+    @model_validator(mode="after")
+    def require_orderly_phases(self) -> Self:
+        since = self.start
+        for phase in self.phases:
+            if since and phase.start <= since:
+                raise ValueError("phases must be in order of time, and begin after the start")
+            for name in set(phase.variants or ()) - set(self.variants):
+                hint = did_you_mean(name, self.variants)
+                raise ValueError(f"phases: '{name}' is not a variant. {hint}")
+            if phase.variants is not None and not any(phase.variants.values()):
+                raise ValueError("phases: each needs a positive weight")
+            since = phase.start
+        return self
+
+    @model_validator(mode="after")
+    def require_one_design(self) -> Self:
+        own = {"unit": self.unit != USER, "trigger": self.trigger, "review": self.review}
+        for key, given in (own | {"stages": self.stages, "phases": self.phases}).items():
+            if self.switchback and given:
+                raise ValueError(f"a switchback compares time slots, so it cannot have `{key}`")
         return self
 
     @model_validator(mode="after")
@@ -147,7 +178,7 @@ class Experiment(Strict):
             raise ValueError("a rollout that skips its A/B stage needs a canary")
         if canary and not self.guardrails:
             raise ValueError("a canary is judged on guardrails, so give some")
-        if not (self.stages.skip_ab or self.start):
+        if not (self.stages.skip_ab or self.days):
             raise ValueError("give start and days for the A/B stage, or say why in stages.skip_ab")
         return self
 
@@ -164,6 +195,11 @@ class Experiment(Strict):
                 f"early_stopping waits {least:g} days, so it needs more days or a lower min_days"
             )
         return self
+
+    @property
+    def cluster(self) -> str | None:
+        """The unit, if one can hold several users."""
+        return None if self.unit in (USER, DEVICE) else self.unit
 
     @property
     def has_ab(self) -> bool:

@@ -34,6 +34,7 @@ def check_references(definitions: Definitions) -> None:
         _check_experiment(definitions, f"experiments.{name}", experiment)
         _check_rate_limits(definitions, f"experiments.{name}", experiment)
         _check_stage_order(f"experiments.{name}", experiment, definitions.settings.timezone)
+        _check_phases(f"experiments.{name}", experiment, definitions.settings.timezone)
 
 
 def needs_times(metric: RowMetric) -> bool:
@@ -140,6 +141,12 @@ def _check_stage_order(place: str, experiment: Experiment, zone: str) -> None:
     spans += [(full.start, 0)] if full and full.start else []
     if any(days_after(*span, zone) > later for span, (later, _) in pairwise(spans)):
         raise InputError(f"{place}: stages overlap: each must end before the next one starts.")
+
+
+def _check_phases(place: str, experiment: Experiment, zone: str) -> None:
+    start, days, phases = experiment.start, experiment.days, experiment.phases
+    if start and days and phases and phases[-1].start >= days_after(start, days, zone):
+        raise InputError(f"{place}.phases: the last begins after the experiment's {days:g} days.")
 
 
 def _check_experiment(definitions: Definitions, place: str, experiment: Experiment) -> None:

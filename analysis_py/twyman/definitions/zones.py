@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from twyman.errors import did_you_mean
 
 _zones = cache(available_timezones)
-_STAGES = ("stages", "canary", "full")
+_TIMES = ("start", "stopped")
+_PARTS = ("stages", "canary", "full", "phases")
 
 
 def _is_zone(name: Any) -> bool:
@@ -52,10 +53,12 @@ def _find(part: Any, *keys: str) -> Any:
 
 
 def _localised(part: Any, zone: ZoneInfo) -> Any:
+    if isinstance(part, list):
+        return [_localised(each, zone) for each in part]
     if not isinstance(part, dict):
         return part
-    times = {"start": _with_offset(part["start"], zone)} if "start" in part else {}
-    return part | times | {key: _localised(part[key], zone) for key in _STAGES if key in part}
+    times = {key: _with_offset(part[key], zone) for key in _TIMES if key in part}
+    return part | times | {key: _localised(part[key], zone) for key in _PARTS if key in part}
 
 
 def _with_offset(given: Any, zone: ZoneInfo) -> Any:
