@@ -21,6 +21,7 @@ def model(dbt, session):
         "twyman_lost_rows": dbt.ref("twyman_lost_rows"),
         "twyman_evaluation_counts": dbt.ref("twyman_evaluation_counts"),
         "twyman_enrolment_counts": dbt.ref("twyman_enrolment_counts"),
+        "twyman_assignment_hours": dbt.ref("twyman_assignment_hours"),
         "twyman_event_volumes": dbt.ref("twyman_event_volumes"),
         "twyman_exposures": dbt.ref("twyman_exposures"),
         "twyman_user_totals": dbt.ref("twyman_user_totals"),

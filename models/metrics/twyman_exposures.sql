@@ -9,6 +9,7 @@ exposed as (
         enrolments.variant_key,
         enrolments.first_assigned_us,
         analyses.ends_us,
+        analyses.stopped_us,
         case when analyses.has_trigger then triggers.triggered_us else enrolments.assigned_us end
             as exposed_us
     from {{ ref('twyman_enrolments') }} as enrolments

@@ -21,10 +21,10 @@ models:
         description: The start, in UTC.
       - name: ends_at
         data_type: *time
-        description: The planned end, exclusive.
+        description: The planned end or the stop, exclusive. Null while it is open-ended.
       - name: planned_days
         data_type: &double "{{ 'double' if target.type == 'spark' else 'double precision' }}"
-        description: The planned length.
+        description: The planned length. Null if it is open-ended.
       - name: elapsed_days
         data_type: *double
         description: Days run so far.
@@ -51,7 +51,7 @@ models:
         description: The false-positive rate of its tests and intervals.
       - name: is_sequential
         data_type: boolean
-        description: Only the sequential intervals are valid, since it is running or its plan changed.
+        description: Only the sequential intervals are valid, since it is running, open-ended, stopped or replanned.
       - name: is_sealed
         data_type: boolean
         description: Its results have settled, and runs no longer recompute them.

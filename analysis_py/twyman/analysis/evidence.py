@@ -12,9 +12,11 @@ from twyman.analysis.comparisons import Comparison, compare
 from twyman.definitions.settings import Settings
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.model import Analysis, Plan
+from twyman.plan.stops import as_stopped
 from twyman.plan.variables import Population, Variable, nonzero
 from twyman.stats.effect import Effect
-from twyman.stats.sequential import sequential_p_value, sequential_z
+from twyman.stats.power import detectable_effect
+from twyman.stats.sequential import Tuning, sequential_p_value, sequential_z, single_look_level
 from twyman.summaries.fold import Feed, summarise
 from twyman.summaries.replay import replay
 from twyman.summaries.requests import Request
@@ -27,7 +29,7 @@ class Evidence:
     aggregates: Aggregates
     cohorts: list[Cohort]
     is_replanned: bool = False  # its length or its test was changed with the data in sight
-    first_planned_days: float | None = None  # a sequence is tuned before any data are seen
+    first_tuning: Tuning | None = None  # a sequence is tuned before any data are seen
     balance: dict[str, float] = field(default_factory=dict)  # p-values, by covariate
     earlier_looks: Sequence["Evidence"] = ()  # at which it may have stopped
     passing_score: float | None = None  # a guardrail's critical value, under a stopping rule
@@ -51,7 +53,13 @@ class Evidence:
     @property
     def is_sequential(self) -> bool:
         """Whether only the confidence sequence is valid, and not a single look."""
-        return self.is_replanned or not self.is_complete
+        return self.is_replanned or not (self.is_complete and self.analysis.has_fixed_end)
+
+    @property
+    def final_alpha(self) -> float:
+        """The level of one look that is as strict as the test that will decide."""
+        alpha = self.settings.alpha
+        return alpha if self.analysis.has_fixed_end else single_look_level(alpha)
 
     @property
     def may_stop_early(self) -> bool:
@@ -65,13 +73,21 @@ class Evidence:
     @cached_property
     def progress(self) -> float:
         """The confidence sequences' clock, over its planned final value."""
-        planned_users, days = self.analysis.experiment.planned_users, self.analysis.planned_days
-        days = self.first_planned_days or days
+        experiment, planned_users = self.analysis.experiment, self.analysis.experiment.planned_users
+        planned_days = None if self.analysis.is_open_ended else self.analysis.planned_days
+        days, mde = self.first_tuning or Tuning.of(planned_days, experiment.mde)
         progress = self.elapsed_days / days
         if planned_users and self.analysis.is_timed:
             user_days = sum(self.everyone.totals(self.analysis.days_observed(self.plan.as_of_us)))
             progress = user_days / (planned_users * (days + 1) / 2)
-        return max(progress, 1e-9)
+        return max(progress, self._progress_towards(mde) if mde else 0, 1e-9)
+
+    def _progress_towards(self, mde: float) -> float:
+        """The primary lift's information, over what one look needs. The effect plays no part."""
+        effects = [c.effect for c in self.headlines.values() if c.role == "primary"]
+        errors = [e.std_error / abs(e.control_value) for e in effects if e and e.control_value]
+        seen = detectable_effect(max(errors, default=0), self.settings.alpha, self.settings.power)
+        return (mde / seen) ** 2 if seen > 0 else 0.0
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -129,7 +145,8 @@ def gather(
 def _summarised(
     plan: Plan, analyses: Sequence[Analysis], aggregates: Aggregates, feed: Feed
 ) -> list[Evidence]:
-    requests = [Request(plan, analysis) for analysis in analyses]
+    plans = {analysis.key: as_stopped(plan, analysis) for analysis in analyses}
+    requests = [Request(plans[analysis.key], analysis) for analysis in analyses]
     summaries = summarise(requests, feed)
     looks: dict[int, list[Evidence]] = defaultdict(list)
     for night, found in replay(plan, analyses, feed):
@@ -138,7 +155,7 @@ def _summarised(
         looks[night.source.key].append(look)
     return [
         Evidence(
-            plan,
+            plans[analysis.key],
             analysis,
             aggregates,
             cohorts_of(request, summaries[analysis.key]),

@@ -27,7 +27,7 @@ def mde_date(evidence: Evidence) -> date | None:
     days = (until_us - analysis.starts_us) / DAY
     if len(errors) < len(effects) or days < _LEAST_DAYS:
         return None
-    seen = detectable_effect(max(errors), settings.alpha / len(effects), settings.power)
+    seen = detectable_effect(max(errors), evidence.final_alpha / len(effects), settings.power)
     more = days_to_grow((seen / mde) ** 2, days, _growth(evidence, until_us))
     if more is None:
         return None

@@ -33,14 +33,17 @@ class OverviewRow:
 
 def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
     analysis, is_timed = evidence.analysis, evidence.analysis.is_timed
+    is_unending = analysis.is_open_ended and not (
+        analysis.experiment.stopped or evidence.is_complete
+    )
     return OverviewRow(
         analysis.experiment_id,
         analysis.experiment.description,
         analysis.variants[0],
         analysis.experiment.primary,
         from_micros(analysis.starts_us) if is_timed else None,
-        from_micros(analysis.ends_us) if is_timed else None,
-        analysis.planned_days if is_timed else None,
+        from_micros(analysis.ends_us) if is_timed and not is_unending else None,
+        analysis.experiment.days,
         evidence.elapsed_days if is_timed else None,
         evidence.is_complete,
         sum(evidence.everyone.users()),

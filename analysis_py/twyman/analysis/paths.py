@@ -99,7 +99,8 @@ def direction(comparison: Comparison) -> int:
 
 
 def _looks(evidence: Evidence) -> list[Evidence]:
-    return [*evidence.earlier_looks, *([evidence] if evidence.is_complete else [])]
+    has_last = evidence.is_complete and evidence.analysis.has_fixed_end
+    return [*evidence.earlier_looks, *([evidence] if has_last else [])]
 
 
 def _rule(evidence: Evidence) -> Rule:

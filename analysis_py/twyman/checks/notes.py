@@ -39,7 +39,7 @@ def underpowered(evidence: Evidence) -> Readings:
     for subject, comparison, effect in _estimated(evidence, "primary"):
         if not effect.control_value:
             continue
-        seen = detectable_effect(effect.std_error, settings.alpha, settings.power)
+        seen = detectable_effect(effect.std_error, evidence.final_alpha, settings.power)
         seen /= abs(effect.control_value)
         found = f"The smallest change in {subject.metric} that this test can see is {percent(seen)}"
         if mde is None:
@@ -91,6 +91,9 @@ def early_look(evidence: Evidence) -> Readings:
         return skipped(UNTIMED)
     if evidence.may_stop_early:
         return [(EXPERIMENT, Reading("pass", "Its stopping rule allows for a look every day."))]
+    if analysis.is_open_ended or (evidence.is_complete and not analysis.has_fixed_end):
+        message = "It is judged on the sequential interval, which allows for a stop on any day."
+        return [(EXPERIMENT, Reading("pass", message))]
     if evidence.is_complete:
         return [(EXPERIMENT, Reading("pass", "The experiment ran for its planned length."))]
     share = evidence.elapsed_days / analysis.planned_days

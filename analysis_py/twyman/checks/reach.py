@@ -10,7 +10,7 @@ from twyman.analysis.evidence import Evidence
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, Subject
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.definitions.metric import FollowedBy, Funnel, RowMetric
-from twyman.plan.clock import DAY
+from twyman.plan.clock import DAY, HOUR
 from twyman.plan.lineage import row_metrics
 from twyman.plan.mentions import EXCLUSION, words
 from twyman.sources.schema import squeeze
@@ -79,7 +79,8 @@ class Reach:
     def rows(self, model: str, use: Use, *, all_days: bool = False) -> list[dict[str, Any]]:
         """A model's rows about this source and analysis, without days that the use never reads."""
         analysis = self.evidence.analysis
-        first, last = analysis.starts_us // DAY, (analysis.ends_us - 1) / DAY + use.hours / 24
+        until_us = min(analysis.ends_us + round(use.hours * HOUR), analysis.stopped_us)
+        first, last = analysis.starts_us // DAY, (until_us - 1) // DAY
 
         def is_read(row: Mapping[str, Any]) -> bool:
             day = row.get("day_number")

@@ -4,6 +4,7 @@ from functools import partial
 
 from twyman.analysis.balance import LEVEL
 from twyman.analysis.evidence import Evidence
+from twyman.checks.ended_early import ended_early
 from twyman.checks.id_match import id_match
 from twyman.checks.lost_rows import lost_rows
 from twyman.checks.reach import Reach, Use
@@ -25,6 +26,7 @@ def source_checks(evidence: Evidence) -> list[CheckRow]:
         if any(reach.users):
             readings = reach.readings(partial(judge, reach), passed)
         rows += to_rows(evidence.analysis.experiment_id, name, readings)
+    rows += to_rows(evidence.analysis.experiment_id, "ended_early", ended_early(evidence))
     balance = [(EXPERIMENT, _balance(*pair)) for pair in evidence.balance.items()]
     return rows + to_rows(evidence.analysis.experiment_id, "covariate_balance", balance)
 

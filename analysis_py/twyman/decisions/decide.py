@@ -12,6 +12,7 @@ from twyman.checks.trust import Trust, is_experiment_wide
 from twyman.checks.wording import percent
 from twyman.decisions.figures import figures_of
 from twyman.decisions.guardrails import unproven
+from twyman.decisions.open_ends import ACT_ON_IT, first_week, how_it_ended
 from twyman.decisions.quotes import findings_on, quotes
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.decisions.stopping import Course
@@ -81,11 +82,24 @@ def _first_that_applies(case: _Case) -> tuple[str, str]:
     if case.course.is_early and not _missing_plan(case):
         return _stopped(case)
     if not evidence.is_complete:
-        return "keep_running", _why_it_runs(case)
+        is_open = evidence.analysis.is_open_ended
+        return _judge_so_far(case) if is_open else ("keep_running", _why_it_runs(case))
     if missing := _missing_plan(case):
         return "inconclusive", " ".join(missing)
     assert case.primary and case.result
-    return _judge_primary(case, case.primary, case.result)
+    decision, reason = _judge_primary(case, case.primary, case.result)
+    return decision, " ".join([reason, *how_it_ended(evidence)])
+
+
+def _judge_so_far(case: _Case) -> tuple[str, str]:
+    """With no end to wait for, whatever the sequence has settled is final, and the rest runs on."""
+    if waits := first_week(case.evidence) or _missing_plan(case):
+        return "keep_running", " ".join(["It has no planned end.", *waits])
+    assert case.primary and case.result
+    decision, reason = _judge_primary(case, case.primary, case.result)
+    if decision == "inconclusive":
+        return "keep_running", f"{reason} It has no planned end, so look again any day."
+    return decision, f"{reason} {ACT_ON_IT}"
 
 
 def _why_it_runs(case: _Case) -> str:
@@ -173,4 +187,5 @@ def _obstacles(case: _Case, primary: Comparison) -> list[str]:
         and gain(primary, check.statistic or 0.0) < 0
         for check in case.findings
     )
-    return [*(["But the gain fades."] if is_fading else []), *unproven(case.guardrails)]
+    fading = ["But the gain fades."] if is_fading else []
+    return [*fading, *unproven(case.guardrails), *first_week(case.evidence)]

@@ -16,7 +16,8 @@ def with_outlook(decision: DecisionRow, evidence: Evidence) -> DecisionRow:
     number = (day - date(1970, 1, 1)).days
     if number <= plan.calendar.day_of(plan.as_of_us):
         return decision
-    is_late = number > plan.calendar.day_of(analysis.complete_us)
+    has_end = analysis.experiment.days or analysis.experiment.stopped
+    is_late = bool(has_end) and number > plan.calendar.day_of(analysis.complete_us)
     outlook = (
         f"At this pace it can detect a change of {percent(analysis.experiment.mde or 0)} "
         f"from about {day}{', which is after its end' * is_late}."

@@ -9,9 +9,10 @@ from twyman.definitions.metric import Metric
 from twyman.plan.lineage import with_parts
 from twyman.plan.model import Analysis
 from twyman.plan.signatures import digest
+from twyman.stats.sequential import Tuning
 
 _PRIMARY, _DEFINITION, _SPLIT = "primary metric", "definition", "split"
-_STOPPING = "early stopping"
+_STOPPING, _WITH_MDE = "early stopping", " with an mde of "
 _WORDING = {"description", "label", "unit"}
 
 
@@ -28,21 +29,30 @@ def commitments(definitions: Definitions, analysis: Analysis) -> dict[str, str |
         _PRIMARY: experiment.primary,
         _DEFINITION: digest(*map(signature_of, primary.values()))[:12],
         _SPLIT: ", ".join(f"{variant} {100 * weight:.4g}%" for variant, weight in shares),
-        "length": f"{experiment.days:g} days" if experiment.days else "open-ended",
+        "length": _length(experiment),
         _STOPPING: _stopping_rule(experiment),
     }
+
+
+def _length(experiment: Experiment) -> str:
+    """`stopped` is no part of it: a stop is judged on the sequence, which allows for any."""
+    return f"{experiment.days:g} days" if experiment.days else f"open-ended{_mde(experiment)}"
+
+
+def _mde(experiment: Experiment) -> str:
+    return f"{_WITH_MDE}{100 * experiment.mde:g}%" if experiment.mde else ""
 
 
 def _stopping_rule(experiment: Experiment) -> str | None:
     if experiment.early_stopping is None:
         return None
-    mde = f" with an mde of {100 * experiment.mde:g}%" if experiment.mde else ""
-    return f"day {experiment.early_stopping.min_days:g} on{mde}"
+    return f"day {experiment.early_stopping.min_days:g} on{_mde(experiment)}"
 
 
-def committed_days(committed: Mapping[str, str]) -> float | None:
+def committed_tuning(committed: Mapping[str, str]) -> Tuning:
     number, _, unit = committed["length"].partition(" ")
-    return float(number) if unit == "days" else None
+    mde = committed["length"].partition(_WITH_MDE)[2].removesuffix("%")
+    return Tuning.of(float(number) if unit == "days" else None, float(mde) / 100 if mde else None)
 
 
 def changes(first: Mapping[str, str | None], now: Mapping[str, str | None]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from twyman.decisions.rows import DecisionRow
 from twyman.history.commitments import (
     changes,
     commitments,
-    committed_days,
+    committed_tuning,
     rules_out_one_look,
     signature_of,
 )
@@ -77,8 +77,8 @@ class Past:
         is_last = evidence.analysis.key == self.stages[-1].key
         if not (is_last and rules_out_one_look(self.plan_changes)):
             return evidence
-        days = committed_days(json.loads(self.first_commitments or "{}"))
-        return replace(evidence, is_replanned=True, first_planned_days=days)
+        tuning = committed_tuning(json.loads(self.first_commitments or "{}"))
+        return replace(evidence, is_replanned=True, first_tuning=tuning)
 
     def checks(self) -> list[CheckRow]:
         """Findings that hold for this run alone."""

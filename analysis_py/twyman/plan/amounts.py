@@ -29,7 +29,9 @@ from twyman.plan.variables import Total, Window
 def window_of(metric: RowMetric) -> Window:
     if isinstance(metric, Retention):
         return Window(round(metric.after_hours * HOUR), round(metric.until_hours * HOUR))
-    return Window(0, round(metric.window_hours * HOUR) if metric.window_hours else None)
+    until_us = round(metric.window_hours * HOUR) if metric.window_hours else None
+    follow_up_us = round(metric.within_minutes * MINUTE) if isinstance(metric, FollowedBy) else 0
+    return Window(0, until_us, follow_up_us)
 
 
 class Amounts:

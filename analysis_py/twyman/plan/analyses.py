@@ -1,14 +1,17 @@
 """The comparisons that the definitions ask for, and when each runs."""
 
+import math
 from collections.abc import Iterator
 from datetime import UTC
 
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import Experiment
-from twyman.definitions.metric import FollowedBy, Metric
+from twyman.definitions.metric import Metric
+from twyman.definitions.settings import MAX_DAYS
 from twyman.definitions.zones import days_after
+from twyman.errors import InputError
 from twyman.plan.amounts import window_of
-from twyman.plan.clock import DAY, MINUTE, NEVER, from_micros, to_micros
+from twyman.plan.clock import DAY, NEVER, from_micros, to_micros
 from twyman.plan.horizons import Horizons
 from twyman.plan.lineage import row_metrics, sources_of
 from twyman.plan.model import Analysis, Stage
@@ -16,12 +19,18 @@ from twyman.plan.model import Analysis, Stage
 _ONLY_VARIANT = "everyone"
 SHORTEST_NOVELTY_DAYS = 4
 LONGEST_NOVELTY_DAYS = 14
+_LEAST_OPEN_DAYS = 28
 
 
 def list_analyses(definitions: Definitions, horizons: Horizons) -> list[Analysis]:
     analyses: list[Analysis] = []
     as_of_us = horizons.as_of_us
     for name, experiment in definitions.experiments.items():
+        if experiment.stopped and experiment.stages:
+            raise InputError(
+                f"experiments.{name}: stopped cannot go with stages, which keep to their dates. "
+                "Shorten the stage's `days` instead."
+            )
         for stage, planned in _stages(experiment, definitions, horizons):
             analyses.append(
                 analysis_of(len(analyses) + 1, name, stage, planned, definitions, as_of_us)
@@ -71,11 +80,8 @@ def _stages(
 
 def overrun_us(name: str, known: dict[str, Metric]) -> int:
     """How long after an experiment's end this metric can still change."""
-    return max(
-        (window_of(part).until_us or 0)
-        + (round(part.within_minutes * MINUTE) if isinstance(part, FollowedBy) else 0)
-        for part in row_metrics(name, known)
-    )
+    windows = map(window_of, row_metrics(name, known))
+    return max((window.until_us or 0) + window.follow_up_us for window in windows)
 
 
 def analysis_of(
@@ -87,16 +93,23 @@ def analysis_of(
     as_of_us: int,
 ) -> Analysis:
     starts_us, ends_us = 0, NEVER
-    if experiment.start and experiment.days:
+    stopped_us = to_micros(experiment.stopped) if experiment.stopped else NEVER
+    if experiment.start:
         starts_us = to_micros(experiment.start)
         zone = definitions.settings.timezone if stage in ("ab", "canary") else "UTC"
-        ends_us = to_micros(days_after(experiment.start, experiment.days, zone))
+        known_until_us = stopped_us if experiment.stopped else as_of_us
+        days = experiment.days or _open_days(known_until_us - starts_us)
+        ends_us = to_micros(days_after(experiment.start, days, zone))
     variants = [experiment.control, *(v for v in experiment.variants if v != experiment.control)]
     weights = None
     if isinstance(experiment.variants, dict):
         weights = [experiment.variants[v] / sum(experiment.variants.values()) for v in variants]
     roles, known = definitions.roles(experiment), definitions.known_metrics
     overruns = [overrun_us(m, known) for m, role in roles.items() if role != "secondary"]
+    complete_us = ends_us + max(overruns, default=0)
+    has_fixed_end = not experiment.start or (bool(experiment.days) and complete_us <= stopped_us)
+    if experiment.stopped:
+        ends_us, complete_us = min(ends_us, stopped_us), min(complete_us, stopped_us)
     half_elapsed = (min(as_of_us, ends_us) - starts_us) // DAY // 2
     return Analysis(
         key=key,
@@ -105,9 +118,19 @@ def analysis_of(
         stage=stage,
         starts_us=starts_us,
         ends_us=ends_us,
-        complete_us=ends_us + max(overruns, default=0),
+        complete_us=complete_us,
+        stopped_us=stopped_us,
+        has_fixed_end=has_fixed_end,
         variants=variants,
         weights=weights,
         roles=roles,
         novelty_days=min(max(half_elapsed, SHORTEST_NOVELTY_DAYS), LONGEST_NOVELTY_DAYS),
     )
+
+
+def _open_days(elapsed_us: int) -> int:
+    """An open end stays over a day ahead of the run, so every span is finite and none complete.
+
+    Checks share their false alerts among the days, so there are several weeks of them at once.
+    """
+    return min(max(math.ceil(elapsed_us / DAY) + 2, _LEAST_OPEN_DAYS), MAX_DAYS)

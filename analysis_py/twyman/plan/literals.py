@@ -42,13 +42,13 @@ def literal_tables(analyses: list[Analysis], as_of_us: int, dialect: Dialect) ->
     return {
         "analyses": dialect.values(
             {"analysis_key": "int", "experiment_key": "int", "experiment_id": "text"}
-            | dict.fromkeys(["starts_us", "ends_us"], "integer")
+            | dict.fromkeys(["starts_us", "ends_us", "stopped_us"], "integer")
             | dict.fromkeys(
                 ["has_trigger", "logs_only_changes", "is_first", "is_latest"], "boolean"
             ),
             [
                 (a.key, experiments[a.experiment_id].key if a.is_comparison else None)
-                + (a.experiment_id, a.starts_us, a.ends_us)
+                + (a.experiment_id, a.starts_us, a.ends_us, a.stopped_us)
                 + (a.experiment.trigger is not None, a.experiment.logs_only_changes)
                 + (a is experiments.get(a.experiment_id), a.key == begun.get(a.experiment_id))
                 for a in analyses

@@ -68,7 +68,8 @@ def _amount(amount: Amount, period: Period, dialect: Dialect) -> str:
 
 def _once_closed(shape: Shape, sql: str) -> str:
     bound = shape.population
-    return sql if bound is None else f"case when exposed_us < {bound} then {sql} end"
+    is_closed = f"exposed_us < least({bound}, analyses.stopped_us - {shape.window_us})"
+    return sql if bound is None else f"case when {is_closed} then {sql} end"
 
 
 def _named(columns: list[tuple[str, str, str]], dialect: Dialect) -> dict[str, str]:

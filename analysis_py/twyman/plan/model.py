@@ -38,6 +38,8 @@ class Analysis(BaseModel):
     starts_us: int
     ends_us: int
     complete_us: int  # the end, plus the windows of the primary metric and guardrails
+    stopped_us: int = NEVER  # no row from then on counts, not even in a window
+    has_fixed_end: bool = True  # it is neither open-ended nor stopped short, so one look will do
     variants: list[str]  # control first; a variant's key is its index
     weights: list[float] | None
     roles: dict[str, str]
@@ -55,7 +57,13 @@ class Analysis(BaseModel):
         return self.ends_us != NEVER
 
     @property
+    def is_open_ended(self) -> bool:
+        return self.is_timed and not self.experiment.days
+
+    @property
     def planned_days(self) -> float:
+        if self.is_open_ended:
+            return (self.ends_us - self.starts_us) / DAY
         return self.experiment.days or 1.0
 
     @property
@@ -80,7 +88,8 @@ class Analysis(BaseModel):
         return not self.is_timed or as_of_us >= self.complete_us
 
     def elapsed_days(self, as_of_us: int) -> float:
-        if not self.is_timed or as_of_us >= self.ends_us:
+        as_of_us = min(as_of_us, self.stopped_us)
+        if not self.is_timed or (as_of_us >= self.ends_us and self.has_fixed_end):
             return self.planned_days
         return min(max(as_of_us - self.starts_us, 0) / DAY, self.planned_days)
 

@@ -8,7 +8,7 @@ from twyman.definitions.experiment import MetricSegment
 from twyman.definitions.metric import Metric
 from twyman.errors import InputError, did_you_mean
 from twyman.plan.analyses import overrun_us
-from twyman.plan.clock import DAY, MINUTE, NEVER
+from twyman.plan.clock import DAY, MINUTE
 from twyman.plan.lineage import with_parts
 from twyman.plan.model import Analysis, Plan
 from twyman.plan.signatures import digest
@@ -95,4 +95,4 @@ def _closes_us(definitions: Definitions, stages: Sequence[Analysis]) -> int:
     known = definitions.known_metrics
     waits = [round(pair.lateness_minutes * MINUTE) for pair in definitions.settings.paired_events]
     waits += [overrun_us(name, known) for stage in stages for name in stage.roles]
-    return min(stages[-1].ends_us + max(waits, default=0), NEVER)
+    return min(stages[-1].ends_us + max(waits, default=0), stages[-1].stopped_us)

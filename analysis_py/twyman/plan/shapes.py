@@ -40,6 +40,10 @@ class Shape(NamedTuple):
     def has_window(self) -> bool:
         return any(amount.total.window.until_us for amount in self.amounts)
 
+    @property
+    def window_us(self) -> int:
+        return max(amount.total.window.until_us or 0 for amount in self.amounts)
+
     def user_value(self, period: Period = "during") -> Variable:
         """NaN where a user has none: a ratio over zero, or any value without a pre-period."""
         first, *rest = self.amounts

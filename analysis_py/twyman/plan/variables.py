@@ -24,6 +24,7 @@ class Window(NamedTuple):
 
     after_us: int = 0
     until_us: int | None = None
+    follow_up_us: int = 0  # how long after a row its value is known
 
 
 class Total(NamedTuple):

@@ -67,10 +67,11 @@ def _look_times(plan: Plan, analysis: Analysis) -> list[int]:
         return []
     least = experiment.early_stopping.min_days
     first_us = to_micros(days_after(experiment.start, least, definitions.settings.timezone))
-    last_us = analysis.ends_us - 1
+    last_us = analysis.ends_us - 1 if analysis.has_fixed_end else analysis.ends_us
     for metric in (plan.metrics[name] for name in analysis.watched):
         wait_us = overrun_us(metric.name, definitions.known_metrics) - _window_us(metric)
-        last_us = min(last_us, plan.horizons.reach_us(metric.sources) - wait_us)
+        reach_us = min(plan.horizons.reach_us(metric.sources), analysis.stopped_us)
+        last_us = min(last_us, reach_us - wait_us)
     days = plan.calendar.span(analysis.starts_us, last_us) if first_us <= last_us else ()
     ends_us = (plan.calendar.start_of(day + 1) for day in days)
     return [end_us for end_us in ends_us if first_us <= end_us <= last_us]
@@ -81,7 +82,9 @@ def _window_us(metric: MetricPlan) -> int:
 
 
 def _night(plan: Plan, source: Analysis, at_us: int, key: int) -> Night:
-    experiment = source.experiment.model_copy(update={"metrics": [], "segments": []})
+    experiment = source.experiment.model_copy(
+        update={"metrics": [], "segments": [], "stopped": None}
+    )
     analysis = analysis_of(key, source.experiment_id, "ab", experiment, plan.definitions, at_us)
     analysis.covariates = source.covariates
     then = {

@@ -126,6 +126,7 @@ class Users:
                 first_us, closing = self.exposed_us + window.after_us, "until_us"
                 last_us = np.full(self.count, self.analysis.ends_us - 1)
                 last_us = self.exposed_us + window.until_us if window.until_us else last_us
+                last_us = np.minimum(last_us, self.analysis.stopped_us - window.follow_up_us - 1)
             near, (rows, _) = self.around(table, first_us, last_us), self.block.rows(table)
             counts = rows["since_us"][near.values] >= near.spread(first_us)
             counts &= rows[closing][near.values] <= near.spread(last_us)
