@@ -31,6 +31,12 @@ models:
       - name: variant_users
         data_type: bigint
         description: Variant users who contribute to the estimate.
+      - name: control_units
+        data_type: bigint
+        description: Control's accounts, or whatever `unit` was randomised; without one, its users.
+      - name: variant_units
+        data_type: bigint
+        description: The same for the variant.
       - name: control_value
         data_type: &double "{{ 'double' if target.type == 'spark' else 'double precision' }}"
         description: As observed in control.

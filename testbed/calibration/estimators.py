@@ -12,7 +12,7 @@ from twyman.stats.bins import COARSE, Bins, Refinement, heavy_ranges, interval_r
 from twyman.stats.effect import Effect
 from twyman.stats.means import mean_effect
 from twyman.stats.moments import Moments
-from twyman.stats.quantiles import QuantileArm, count_moments, quantile_arms, quantile_effect
+from twyman.stats.quantiles import QuantileArm, count_columns, quantile_arms, quantile_effect
 from twyman.stats.runs import Runs
 
 
@@ -43,7 +43,7 @@ def binned_arm(sample: Sample, is_member: np.ndarray, p: float) -> QuantileArm:
     histogram = Bins.of(values, COARSE).histogram()
     while (ranges := heavy_ranges(histogram, levels)).size:
         histogram = Refinement.of(values, [ranges]).applied_to(histogram)
-    counts = count_moments(rows, [histogram.threshold(p)], [x[members] for x in sample.features])
+    counts = Moments.from_arrays(*count_columns(rows, [histogram.threshold(p)]), *(x[members] for x in sample.features))
     histogram = Refinement.of(values, interval_ranges(histogram, levels)).applied_to(histogram)
     return QuantileArm.at(0, 1, histogram, counts)
 

@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from twyman.plan.estimands import Series
 from twyman.plan.variables import Population, Variable
 from twyman.stats.bins import NO_VALUES
 from twyman.stats.histogram import Histogram
-from twyman.stats.moments import Moments
+from twyman.stats.moments import Moments, Sampling
+from twyman.stats.phases import Cells, combined, counted, described
 from twyman.stats.quantiles import QuantileArm
 from twyman.summaries.fold import Summaries
 from twyman.summaries.looks import Distribution
 from twyman.summaries.requests import Request
 from twyman.summaries.users import EVERYONE, CohortKey
+
+# A switchback's fixed effects are known to matter, and its slots are few.
+_SLOTS = Sampling(units_per_feature=10)
 
 
 @dataclass(frozen=True)
@@ -35,26 +40,57 @@ class Cohort:
         return self.key == EVERYONE
 
     def users(self, population: Population = None) -> list[int]:
-        return [arm.users for arm in self._group([], population)[0]]
+        return [arm.users for arm in self.of_users([], population)]
+
+    def units(self, population: Population = None) -> list[int]:
+        """How many were randomised to each arm."""
+        if not self.request.analysis.design_columns:
+            return self.users(population)
+        return [sum(c.unit_count for c in arm.values()) for arm in counted(self.cells(population))]
+
+    def independent(self, counts: Sequence[int], population: Population = None) -> list[int]:
+        """What those numbers of each arm's users are worth at most, since units are few."""
+        if not self.request.analysis.experiment.cluster:
+            return list(counts)
+        arms = self.moments([], population)
+        return [min(count, arm.users) for count, arm in zip(counts, arms, strict=True)]
+
+    def cells(self, population: Population = None) -> list[Cells]:
+        """With phases or units, each arm's users and units in every phase."""
+        return [arm.select([]) if arm else Cells() for arm in self._group([], population)[0]]
 
     def totals(self, variable: Variable, population: Population = None) -> list[float]:
         """The variable's sum in each arm."""
-        arms, (position,) = self._group([variable], population)
-        return [arm.users * float(arm.mean[position]) for arm in arms]
+        return [arm.users * float(arm.mean[0]) for arm in self.of_users([variable], population)]
 
     def moments(
         self, variables: Sequence[Variable], population: Population = None, cubed: int = 0
     ) -> list[Moments]:
-        """Each arm's, of variables that were requested together."""
-        arms, positions = self._group(variables, population, cubed)
-        return [arm.select(positions, cubed) for arm in arms]
+        """Each arm's for estimates and tests, of variables that were requested together."""
+        return self.estimating(*self._group(variables, population, cubed), cubed, cubed == 2)
+
+    def of_users(self, variables: Sequence[Variable], population: Population) -> list[Moments]:
+        """Each arm's as they are, whatever the design."""
+        return self.describing(*self._group(variables, population))
+
+    def estimating(
+        self, found: Sequence[Any], positions: Sequence[int], cubed: int, is_ratio: bool
+    ) -> list[Moments]:
+        """Some variables of each arm's summary, if it has one, allowing for the design."""
+        if self.request.analysis.design_columns:
+            return combined(_selected(found, positions, cubed), len(positions), is_ratio)
+        arms = [a.select(positions, cubed) if a else Moments.empty(len(positions)) for a in found]
+        return [a.sampled(_SLOTS) for a in arms] if self.request.analysis.experiment.switchback else arms
+
+    def describing(self, found: Sequence[Any], positions: Sequence[int]) -> list[Moments]:
+        if self.request.analysis.design_columns:
+            return [described(a, len(positions)) for a in counted(_selected(found, positions, 0))]
+        return self.estimating(found, positions, 0, False)
 
     def extremes(self, variable: Variable, population: Population) -> list[list[float]]:
         """The least and the most in each whole variant, whatever the cohort."""
-        arms, (position,) = replace(self, key=EVERYONE)._group([variable], population)
-        return [
-            [0.0, 0.0] if a.extremes is None else a.extremes[:, position].tolist() for a in arms
-        ]
+        arms = replace(self, key=EVERYONE).of_users([variable], population)
+        return [[0.0, 0.0] if a.extremes is None else a.extremes[:, 0].tolist() for a in arms]
 
     def histograms(self, series: Series) -> list[Histogram]:
         found = (self.summaries.get(Distribution.of(series, self.key, arm)) for arm in self.arms)
@@ -74,22 +110,22 @@ class Cohort:
             at = len(features) if series.is_of_rows else 0
             features[at:at] = range(first_long, size)
         position, thresholds = levels.during.index(level), len(levels.during)
-        nobody = Moments.empty(thresholds + 2 + size)
-        counts = (
-            self.summaries.get(("counts", series, self.key, arm), nobody) for arm in self.arms
-        )
-        return [
-            QuantileArm.at(position, thresholds, histogram, moments, features)
-            for histogram, moments in zip(self.histograms(series), counts, strict=True)
-        ]
+        found = [self.summaries.get(("counts", series, self.key, arm)) for arm in self.arms]
+        chosen = [position, thresholds, *(thresholds + 2 + feature for feature in features)]
+        with_data = (round(a.users * a.mean[0]) for a in self.describing(found, [thresholds + 1]))
+        counts = self.estimating(found, chosen, 0, is_ratio=True)
+        return list(map(QuantileArm, self.histograms(series), counts, with_data))
 
     def _group(
         self, variables: Sequence[Variable], population: Population, cubed: int = 0
-    ) -> tuple[list[Moments], list[int]]:
+    ) -> tuple[list[Any], list[int]]:
         number, positions = self.request.groups.find(variables, population, cubed)
-        found = [self.summaries.get(("moments", number, self.key, arm)) for arm in self.arms]
-        size = len(self.request.groups[number].variables)
-        return [moments or Moments.empty(size) for moments in found], positions
+        keys = (("moments", number, self.key, arm) for arm in self.arms)
+        return list(map(self.summaries.get, keys)), positions
+
+
+def _selected(found: Sequence[Cells | None], positions: Sequence[int], cubed: int) -> list[Cells]:
+    return [(arm or Cells()).select(positions, cubed) for arm in found]
 
 
 def cohorts_of(request: Request, summaries: Summaries) -> list[Cohort]:

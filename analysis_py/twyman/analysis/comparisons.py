@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -34,6 +34,12 @@ class Comparison:
     role: str
     users: tuple[int, int]  # who contribute, in control and in the variant
     estimators: list[Estimator]  # called only when needed
+
+    @property
+    def independent_users(self) -> list[int]:
+        """What `users` are worth, in a test that counts them."""
+        pair = replace(self.cohort, arms=[0, self.variant_key])
+        return pair.independent(self.users, self.metric.population)
 
     @cached_property
     def adjusted(self) -> Outcome:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from twyman.analysis.comparisons import Comparison, Outcome, attempt, is_one_row_per_user
 from twyman.analysis.daily_quantiles import daily_quantiles
@@ -13,7 +13,6 @@ from twyman.analysis.paths import Step
 from twyman.plan.clock import DAY, from_micros
 from twyman.stats.effect import Effect
 from twyman.stats.means import mean_effect
-from twyman.stats.moments import Moments
 from twyman.stats.sequential import sequential_z
 
 
@@ -56,17 +55,18 @@ def watched(evidence: Evidence) -> list[Comparison]:
     return [c for c in evidence.comparisons if c.cohort.is_everyone and c.role != "secondary"]
 
 
-def arms_on(comparison: Comparison, clock: str, day: int) -> list[Moments]:
-    """Control's and the variant's outcomes, "by day" or on a day "since exposure"."""
+def found_on(comparison: Comparison, clock: str, day: int) -> tuple[list[Any], list[int]]:
+    """Each arm's summary "by day" or on a day "since exposure", and where its outcomes are."""
     cohort, outcomes = comparison.cohort, comparison.estimand.outcomes
     groups = cohort.request.daily_groups
     number, positions = groups.find(outcomes, comparison.metric.population)
-    found = (cohort.summaries.get((clock, day, number, key)) for key in (0, comparison.variant_key))
-    return [arm.select(positions) if arm else Moments.empty(len(outcomes)) for arm in found]
+    return [cohort.summaries.get((clock, day, number, key)) for key in cohort.arms], positions
 
 
-def plain_mean(comparison: Comparison, arms: list[Moments]) -> Outcome:
-    is_ratio = len(comparison.estimand.outcomes) == 2
+def plain_mean(comparison: Comparison, found: list[Any], positions: list[int]) -> Outcome:
+    is_ratio = len(positions) == 2
+    every_arm = comparison.cohort.estimating(found, positions, 2, is_ratio)
+    arms = every_arm[0], every_arm[comparison.variant_key]
     is_binary = is_one_row_per_user(comparison.estimand, comparison.cohort)
     return attempt(partial(mean_effect, arms, ratio=is_ratio, binary_denominator=is_binary))
 
@@ -83,7 +83,7 @@ def daily_rows(evidence: Evidence, steps: Sequence[Step] = ()) -> Iterator[Daily
         outcomes = (
             daily_quantiles(comparison, earlier)
             if comparison.estimand.level
-            else (plain_mean(comparison, arms_on(comparison, "by day", day)) for day in earlier)
+            else (plain_mean(comparison, *found_on(comparison, "by day", day)) for day in earlier)
         )
         for day, end_us, outcome in zip(
             request.days, request.day_ends_us, [*outcomes, comparison.plain], strict=True

@@ -1,12 +1,12 @@
 """A quantile's cumulative estimates, from one histogram per day."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from twyman.analysis.comparisons import Comparison, Outcome, attempt
 from twyman.stats.bins import NO_VALUES
 from twyman.stats.histogram import Histogram
-from twyman.stats.moments import Moments
 from twyman.stats.quantiles import QuantileArm, quantile_effect
 
 
@@ -29,5 +29,7 @@ def _shrunk(today: QuantileArm, histogram: Histogram) -> QuantileArm:
     """The same kind of users as today's, in proportion to the rows seen."""
     share = histogram.rows / max(today.histogram.rows, 1)
     counts = today.moments.select([0, 1])
-    moments = Moments(round(counts.users * share), counts.mean, counts.cross * share)
+    moments = replace(counts, users=round(counts.users * share), cross=counts.cross * share)
+    if counts.sampling.is_clustered:  # the same few units, with fewer rows
+        moments = replace(counts, cross=counts.cross / (share or 1))
     return QuantileArm(histogram, moments, round(today.users_with_data * share))

@@ -111,14 +111,15 @@ class Evidence:
         return int(counts[column].sum()) if counts else 0
 
     def active_users(self, cohort: Cohort, variable: Variable, population: Population) -> list[int]:
-        """In each arm, the users for whom the variable is not zero."""
-        return [round(total) for total in cohort.totals(nonzero(variable), population)]
+        """In each arm, the independent users for whom the variable is not zero."""
+        active = [round(total) for total in cohort.totals(nonzero(variable), population)]
+        return cohort.independent(active, population)
 
     def measured_users(self, metric: MetricPlan) -> list[int]:
         """In each whole arm, the users who inform the metric: not those with a zero denominator."""
         if metric.denominator:
             return self.active_users(self.everyone, metric.denominator, metric.population)
-        return self.everyone.users(metric.population)
+        return self.everyone.independent(self.everyone.users(metric.population), metric.population)
 
     def sequential_z(self, alpha: float | None = None) -> float:
         return sequential_z(self.progress, alpha or self.settings.alpha)

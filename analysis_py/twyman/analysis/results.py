@@ -35,6 +35,8 @@ class ResultRow:
     plain_effect: float | None
     is_trusted: bool
     status: str = "ok"
+    control_units: int | None = None
+    variant_units: int | None = None
     std_error: float | None = None
     ci_low: float | None = None
     ci_high: float | None = None
@@ -117,6 +119,10 @@ def _add_significance(row: ResultRow, corrected: float | None, alpha: float) -> 
 def _observed(evidence: Evidence, comparison: Comparison, is_trusted: bool) -> ResultRow:
     outcome = comparison.adjusted
     status = "ok" if isinstance(outcome, Effect) else outcome.status
+    units = list(comparison.users)
+    if evidence.analysis.experiment.cluster:
+        every_arm = comparison.cohort.units(comparison.metric.population)
+        units = [every_arm[0], every_arm[comparison.variant_key]]
     return ResultRow(
         experiment_id=evidence.analysis.experiment_id,
         metric=comparison.estimand.metric,
@@ -129,6 +135,8 @@ def _observed(evidence: Evidence, comparison: Comparison, is_trusted: bool) -> R
         better=comparison.metric.definition.better,
         control_users=comparison.users[0],
         variant_users=comparison.users[1],
+        control_units=units[0],
+        variant_units=units[1],
         control_value=comparison.plain.control_value,
         variant_value=comparison.plain.variant_value,
         effect=outcome.effect,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from twyman.analysis.daily import arms_on, plain_mean, watched
+from twyman.analysis.daily import found_on, plain_mean, watched
 from twyman.analysis.evidence import Evidence
 from twyman.stats.effect import Effect
 
@@ -40,9 +40,10 @@ def tenure_rows(evidence: Evidence) -> Iterator[TenureRow]:
         if any(amount.limit for amount in comparison.estimand.shape.amounts):
             continue  # a wait belongs to no one day
         for offset in range(evidence.everyone.request.days_open):
-            arms = arms_on(comparison, "since exposure", offset)
-            effect = plain_mean(comparison, arms)
+            found, positions = found_on(comparison, "since exposure", offset)
+            effect = plain_mean(comparison, found, positions)
             if isinstance(effect, Effect):
+                arms = comparison.cohort.describing(found, [])
                 yield TenureRow(
                     analysis.experiment_id,
                     comparison.estimand.metric,
@@ -51,7 +52,7 @@ def tenure_rows(evidence: Evidence) -> Iterator[TenureRow]:
                     comparison.estimand.aggregation,
                     offset,
                     arms[0].users,
-                    arms[1].users,
+                    arms[comparison.variant_key].users,
                     effect.control_value,
                     effect.variant_value,
                     effect.effect,

@@ -41,11 +41,12 @@ def interaction(evidence: Evidence) -> Readings:
 
 
 def _effect(comparison: Comparison, neighbour: int, their_variant: int) -> Effect | None:
-    outcomes, arms = range(len(comparison.estimand.outcomes)), []
-    for key in (0, comparison.variant_key):
-        arm = comparison.cohort.summaries.get(("beside", neighbour, their_variant, key))
-        if arm is None or round(arm.users * arm.mean[-1]) < LEAST_ACTIVE_USERS:
-            return None
-        arms.append(arm.select(outcomes))
-    effect = attempt(lambda: mean_effect(arms, ratio=len(outcomes) == 2))
+    cohort, outcomes = comparison.cohort, len(comparison.estimand.outcomes)
+    keys = (("beside", neighbour, their_variant, key) for key in (0, comparison.variant_key))
+    found = list(map(cohort.summaries.get, keys))
+    active = cohort.estimating(found, [outcomes], 0, False)
+    if min(round(arm.users * arm.mean[0]) for arm in active) < LEAST_ACTIVE_USERS:
+        return None
+    arms = cohort.estimating(found, range(outcomes), 0, outcomes == 2)
+    effect = attempt(lambda: mean_effect(arms, ratio=outcomes == 2))
     return effect if isinstance(effect, Effect) else None

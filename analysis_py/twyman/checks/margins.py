@@ -127,7 +127,7 @@ def unseen_harm(evidence: Evidence, comparison: Comparison) -> float | None:
 
     None if some did, or if there is no telling how large one event would be, as in a sum.
     """
-    definition, users = comparison.metric.definition, comparison.users[1]
+    definition, users = comparison.metric.definition, comparison.independent_users[1]
     is_lower = definition.better == "lower"
     is_of_events = isinstance(definition, Rate | Average) or (
         isinstance(definition, Count) and is_lower

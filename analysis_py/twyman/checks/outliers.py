@@ -36,7 +36,7 @@ def suspects(evidence: Evidence) -> set[str]:
 
 def _most_extreme(c: Comparison) -> tuple[float, float, int]:
     """One user's share of a variant's variance, their value and their variant."""
-    whole, shares = c.cohort.moments(c.metric.unbounded, c.metric.population), [(0.0, 0.0, 0)]
+    whole, shares = c.cohort.of_users(c.metric.unbounded, c.metric.population), [(0.0, 0.0, 0)]
     for index, variable in enumerate(c.metric.unbounded):
         for key in (0, c.variant_key):
             mean, squares = whole[key].mean[index], whole[key].cross[index, index]
@@ -56,8 +56,8 @@ def _read(evidence: Evidence, c: Comparison, plain: Effect) -> Reading:
     if not share > SMALL_SHARE:
         return Reading("pass", found, share)
     *outcomes, is_capped = c.metric.trial_cap
-    whole = c.cohort.moments(c.metric.unbounded, population)
-    capped = c.cohort.moments(outcomes, population, len(outcomes))
+    whole = c.cohort.of_users(c.metric.unbounded, population)
+    capped = c.cohort.of_users(outcomes, population)
     removed = max(
         1 - capped[arm].cross[index, index] / squares if squares else 0
         for arm in keys
@@ -67,7 +67,7 @@ def _read(evidence: Evidence, c: Comparison, plain: Effect) -> Reading:
     if share <= LARGE_SHARE and not (is_far_out and removed >= JOINT_SHARE):
         return Reading("pass", found, share)
     users = round(sum(c.cohort.totals(is_capped, population)[key] for key in keys))
-    arms = [capped[key] for key in keys]
+    arms = [c.cohort.moments(outcomes, population, len(outcomes))[key] for key in keys]
     return Reading("note", f"{found} {_capping(evidence, plain, arms, users)}", share)
 
 

@@ -23,9 +23,8 @@ def pre_period_bias(evidence: Evidence) -> Readings:
         c = subjects[subject]
         steps, population = c.metric.before_steps, c.metric.population
         # Users in all, with an earlier value, above each percentile, and none.
-        above = np.round(
-            [c.cohort.users(population), *(c.cohort.totals(s, population) for s in steps)]
-        )
+        arms = c.cohort.moments(steps, population)
+        above = np.round([arm.users * np.array([1, *arm.mean]) for arm in arms]).T
         if not steps or not above[1].any():
             raise NotEstimable("insufficient_data", "the metric has no values before exposure")
         bins = -np.diff(above, axis=0, append=0)

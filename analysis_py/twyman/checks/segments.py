@@ -110,7 +110,7 @@ def _has_enough_users(evidence: Evidence, c: Comparison) -> bool:
         if outcomes := c.estimand.outcomes:
             require_active(evidence, c.cohort, c.variant_key, outcomes[0], c.metric.population)
         else:
-            require_users(*c.users)
+            require_users(*c.independent_users)
     except NotEstimable:
         return False
     return True

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import Experiment
 from twyman.definitions.sizing import Sizing
-from twyman.plan.clock import DAY, NEVER, Calendar
+from twyman.plan.clock import DAY, NEVER, Calendar, to_micros
 from twyman.plan.dimensions import Dimensions
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.horizons import Horizons
@@ -23,6 +23,8 @@ from twyman.plan.traits import Covariate, Grouping
 from twyman.plan.variables import Column, Total, Variable, apply
 
 Stage = Literal["ab", "canary", "full", "history"]
+# Of the totals, where a design needs them. A user is measured only until a ramp moves users.
+UNIT, PHASE, CUT = Column("unit_id"), Column("phase_key"), Column("cut_us")
 
 
 class Analysis(BaseModel):
@@ -72,6 +74,20 @@ class Analysis(BaseModel):
         return [name for name, role in self.roles.items() if role != "secondary"]
 
     @cached_property
+    def phases(self) -> list[tuple[int, list[float] | None]]:
+        """Each one's start and planned shares. There are none if the split never changes."""
+        later = []
+        for phase in self.experiment.phases if self.stage == "ab" else ():
+            given = [(phase.variants or {}).get(variant, 0.0) for variant in self.variants]
+            shares = [weight / sum(given) for weight in given] if phase.variants else None
+            later.append((to_micros(phase.start), shares))
+        return [(self.starts_us, self.weights), *later] if later else []
+
+    @cached_property
+    def design_columns(self) -> list[Column]:
+        return [UNIT] * bool(self.experiment.cluster) + [PHASE, CUT] * bool(self.phases)
+
+    @cached_property
     def mean_features(self) -> list[Variable]:
         return [x for covariate in self.covariates for x in covariate.features(as_steps=False)]
 
@@ -101,7 +117,9 @@ class Analysis(BaseModel):
     def time_left(self, as_of_us: int) -> Variable:
         """In days, from a user's first assignment. Treatment can move a trigger, or a later one."""
         since_us = apply(np.maximum, Column("first_assigned_us"), self.starts_us)
-        return apply(np.divide, apply(np.subtract, min(self.ends_us, as_of_us), since_us), DAY)
+        until_us: Any = min(self.ends_us, as_of_us)
+        until_us = apply(np.minimum, CUT, until_us) if self.phases else until_us
+        return apply(np.divide, apply(np.subtract, until_us, since_us), DAY)
 
 
 class StagedTable(BaseModel):

@@ -8,7 +8,6 @@ import numpy as np
 from twyman.stats.errors import NotEstimable
 from twyman.stats.moments import Moments
 
-USERS_PER_FEATURE = 100
 _COLLINEAR = 1e-8
 _ZERO_VARIANCE = 1e-12
 
@@ -36,10 +35,10 @@ def select_features(arms: Sequence[Moments], outcomes: int) -> tuple[int, ...]:
     """The features, in declared order, that every arm can estimate a slope for.
 
     A feature goes if it is constant or repeats earlier ones in any arm, or once the smallest arm
-    would have under 100 users a feature. An arm too small for any estimate has no say.
+    would have too few units a feature. An arm too small for any estimate has no say.
     """
     arms = [arm for arm in arms if arm.users >= 2]
-    limit = min((arm.users for arm in arms), default=0) // USERS_PER_FEATURE
+    limit = min((arm.units // arm.sampling.units_per_feature for arm in arms), default=0)
     if limit == 0 or len(arms[0].mean) == outcomes:
         return ()
     floors = (_COLLINEAR * Moments.pooled(arms).covariance.diagonal()[outcomes:]).tolist()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -70,6 +70,12 @@ class Bins:
             dropped,
         )
 
+    def __mul__(self, weight: float) -> Bins:
+        """As if each value occurred that many times, which is at least once."""
+        if weight == 1:
+            return self
+        return replace(self, counts=self.counts * weight, sums=self.sums * weight)
+
     def histogram(self) -> Histogram:
         return Histogram(self.counts, self.minimums, self.maximums, self.sums)
 
@@ -87,6 +93,9 @@ class Refinement:
 
     def __add__(self, other: Refinement) -> Refinement:
         return Refinement([a + b for a, b in zip(self.parts, other.parts, strict=True)])
+
+    def __mul__(self, weight: float) -> Refinement:
+        return Refinement([part * weight for part in self.parts])
 
     def applied_to(self, histogram: Histogram) -> Histogram:
         return reduce(refined, self.parts, histogram)

@@ -62,7 +62,7 @@ class Histogram:
         from_top = (self._cumulative[bins] - ranks) / np.maximum(self.counts[bins] - 1, 1)
         low, high = self.minimums[bins], self.maximums[bins]
         width = np.subtract(high, low, out=np.zeros_like(low), where=low < high)  # not inf - inf
-        return np.where(from_top == 1, low, high - from_top * width)
+        return np.where(from_top >= 1, low, high - from_top * width)
 
     def quantile_ranges(self, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The least and most each quantile can be: a hidden tie lies anywhere in its bin."""

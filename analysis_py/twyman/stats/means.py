@@ -34,6 +34,7 @@ def mean_effect(
     """
     outcomes = 2 if ratio or binary_denominator else 1
     pair = arms[0], arms[treated]
+    binary_denominator &= not any(arm.sampling.is_clustered for arm in pair)
     if not all(arm.is_finite for arm in pair):
         raise NotEstimable("invalid_input", "a value is infinite or not a number")
     before, after = (_value(arm.mean[:outcomes]) if arm.users else None for arm in pair)
@@ -75,12 +76,15 @@ def mean_effect(
         # A small arm often sees none of a rare event. It then adds nothing to the standard error,
         # which no skew correction makes up for, so it is taken to vary as the other arm does.
         skew, widening = 0.0, imbalance
-    freedoms = [max(count - len(means.kept_features) - 1, 1) for count in counts]
+    freedoms = [
+        max(min(count - 1, arm.sampling.freedom) - len(means.kept_features), 1)
+        for count, arm in zip(counts, pair, strict=True)
+    ]
     return wald_effect(
         (before, after),
         (baseline, changed),
         covariance,
-        degrees_of_freedom=_satterthwaite(covariance.diagonal().tolist(), freedoms),
+        degrees_of_freedom=satterthwaite(covariance.diagonal().tolist(), freedoms),
         skew=skew,
         widening=widening,
         shortfall=shortfall,
@@ -128,9 +132,13 @@ def _gradient(means: np.ndarray) -> np.ndarray:
     return np.array([1, -means[0] / means[1]]) / means[1]
 
 
-def _satterthwaite(variances: list[float], freedoms: list[int]) -> float:
+def satterthwaite(variances: list[float], freedoms: list[float]) -> float:
+    """The degrees of freedom of a sum of independent variances."""
+    if not max(variances) > 0 or math.isinf(min(freedoms)):
+        return min(freedoms)
     shares = [max(variance, 0.0) / max(variances) for variance in variances]
-    return sum(shares) ** 2 / sum(s * s / df for s, df in zip(shares, freedoms, strict=True))
+    spread = sum(s * s / df for s, df in zip(shares, freedoms, strict=True))
+    return sum(shares) ** 2 / spread if spread else math.inf
 
 
 def _skew_of_difference(pair: tuple[Moments, Moments], outcomes: int) -> float:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,17 @@ from numpy.typing import ArrayLike
 # Numbers summed at a time: few enough to stay in the processor's cache.
 _CACHED_NUMBERS = 100_000
 _FEWEST_USERS_AT_A_TIME = 4096
+
+
+class Sampling(NamedTuple):
+    """What the estimators must allow for, where moments stand for more than a simple sample."""
+
+    freedom: float = math.inf  # the most degrees of freedom that their covariance has
+    is_clustered: bool = False
+    units_per_feature: int = 100
+
+
+_SIMPLE = Sampling()
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,7 @@ class Moments:
     cross: np.ndarray
     third: np.ndarray | None = None
     extremes: np.ndarray | None = None  # each variable's least, and each one's most
+    sampling: Sampling = _SIMPLE
 
     @classmethod
     def empty(cls, variables: int) -> Moments:
@@ -65,7 +78,7 @@ class Moments:
         mean = self.mean + gap * (other.users / users)
         cross = self.cross + other.cross + gap[:, None] * gap * (self.users * other.users / users)
         third = extremes = None
-        if self._cubed and self._cubed == other._cubed:
+        if self.cubed and self.cubed == other.cubed:
             third = (self._cubes_about(mean) + other._cubes_about(mean)).ravel()
         if self.extremes is not None and other.extremes is not None:
             extremes = np.minimum(self.extremes, other.extremes)
@@ -88,23 +101,33 @@ class Moments:
 
     def select(self, variables: Sequence[int], third: int = 2) -> Moments:
         """Those variables in that order, with what third moments the first `third` have."""
-        index, pairs, cubes = _positions(tuple(variables), len(self.mean), self._cubed, third)
+        index, pairs, cubes = _positions(tuple(variables), len(self.mean), self.cubed, third)
         thirds = self.third[cubes] if self.third is not None and len(cubes) else None
         ends = None if self.extremes is None else self.extremes[:, index]
-        return Moments(self.users, self.mean[index], self.cross.take(pairs), thirds, ends)
+        cross = self.cross.take(pairs)
+        return Moments(self.users, self.mean[index], cross, thirds, ends, self.sampling)
 
     def transform(self, matrix: ArrayLike) -> Moments:
         """The moments of `matrix @ variables`, one new variable a row, without third moments."""
         weights = np.asarray(matrix, dtype=float)
-        return Moments(self.users, weights @ self.mean, weights @ self.cross @ weights.T)
+        cross = weights @ self.cross @ weights.T
+        return Moments(self.users, weights @ self.mean, cross, sampling=self.sampling)
+
+    def sampled(self, sampling: Sampling) -> Moments:
+        return replace(self, sampling=sampling)
 
     @property
-    def _cubed(self) -> int:
+    def units(self) -> int:
+        """The independent ones that it is worth."""
+        return int(min(self.users, self.sampling.freedom + 1))
+
+    @property
+    def cubed(self) -> int:
         return 0 if self.third is None else math.isqrt(len(self.third))
 
     def _cubes_about(self, centre: np.ndarray) -> np.ndarray:
         assert self.third is not None
-        size = self._cubed
+        size = self.cubed
         gap, cross = (self.mean - centre)[:size], self.cross[:size, :size]
         squares = (cross.diagonal() + self.users * gap**2)[:, None]
         return self.third.reshape(size, size) + squares * gap + 2 * gap[:, None] * cross

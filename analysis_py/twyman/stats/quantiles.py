@@ -23,9 +23,10 @@ from twyman.stats.effect import (
 )
 from twyman.stats.errors import NotEstimable
 from twyman.stats.histogram import Histogram
+from twyman.stats.means import satterthwaite
 from twyman.stats.moments import Moments
 from twyman.stats.runs import Runs
-from twyman.stats.wald import wald_effect
+from twyman.stats.wald import as_student, wald_effect
 
 USERS_BEYOND_QUANTILE = 10
 _Z = critical_z(0.05)
@@ -48,17 +49,10 @@ class QuantileArm(NamedTuple):
 
     @classmethod
     def at(
-        cls,
-        position: int,
-        thresholds: int,
-        histogram: Histogram,
-        counts: Moments,
-        features: Sequence[int] | None = None,
+        cls, position: int, thresholds: int, histogram: Histogram, counts: Moments
     ) -> "QuantileArm":
-        """From `count_moments`, for the threshold at a position. Default: with all features."""
-        first_feature = thresholds + 2
-        chosen = range(len(counts.mean) - first_feature) if features is None else features
-        moments = counts.select([position, thresholds, *(first_feature + x for x in chosen)])
+        """From the moments of `count_columns`, for the threshold at a position."""
+        moments = counts.select([position, thresholds, *range(thresholds + 2, len(counts.mean))])
         return cls(histogram, moments, round(counts.users * counts.mean[thresholds + 1]))
 
 
@@ -82,6 +76,7 @@ def quantile_effect(
     # An arm that holds too many low rows by chance is read at a higher level, and vice versa.
     before = _Level(pair[0].histogram, p - float(means.control[0]), errors[0])
     after = _Level(pair[1].histogram, p - float(means.variant[0]), errors[1])
+    freedom = satterthwaite([e * e for e in errors], [a.moments.sampling.freedom for a in pair])
     baseline, changed = before.value(), after.value()
 
     s0, s1 = before.woodruff_error(), after.woodruff_error()
@@ -91,11 +86,12 @@ def quantile_effect(
             observed,
             (baseline, changed),
             np.array([[s0 * s0, shared], [shared, s1 * s1]]),
+            degrees_of_freedom=freedom,
             kept_features=means.kept_features,
             dropped_features=means.dropped_features,
         )
 
-    inversion = _Inversion(before, after, correlation, baseline, changed)
+    inversion = _Inversion(before, after, correlation, baseline, changed, freedom)
     lift, log_lift = relative_change(baseline, changed), log_change(baseline, changed)
     lift_error = log_error = None
     if lift is not None:
@@ -138,17 +134,17 @@ def quantile_arms(
         own = runs.take(members)
         histogram = Histogram.from_values(own.values)
         thresholds = [histogram.threshold(p) for p in levels]
-        counts = count_moments(own, thresholds, [x.take(members) for x in features])
+        counts = Moments.from_arrays(*count_columns(own, thresholds), *(x[members] for x in features))
         arms.append(
             [QuantileArm.at(level, len(levels), histogram, counts) for level in range(len(levels))]
         )
     return list(zip(*arms, strict=True))
 
 
-def count_moments(rows: Runs, thresholds: list[float], features: Sequence[np.ndarray]) -> Moments:
-    """Of each user's rows under each threshold, all their rows, whether any, and the features."""
+def count_columns(rows: Runs, thresholds: list[float]) -> list[np.ndarray]:
+    """Each user's rows under each threshold, all their rows, and whether they have any."""
     lengths = rows.lengths
-    return Moments.from_arrays(*rows.counts_under(thresholds), lengths, lengths > 0, *features)
+    return [*rows.counts_under(thresholds), lengths, lengths > 0]
 
 
 def observed_quantiles(pair: Sequence[QuantileArm], p: float) -> tuple[float, float]:
@@ -215,6 +211,7 @@ class _Inversion:
     correlation: float
     baseline: float
     changed: float
+    freedom: float
 
     def interval(self, z: float) -> Interval:
         least0, most0, least1, most1 = self._ellipse(z)
@@ -247,6 +244,7 @@ class _Inversion:
         return math.copysign(last_true(leaves_out_zero, 0.0, _LARGEST_Z, steps=20), effect)
 
     def _ellipse(self, z: float) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        z = as_student(z, self.freedom)
         turned = self.correlation * _COSINES + math.sqrt(1 - self.correlation**2) * _SINES
         return *self.control.bounds(z * _COSINES), *self.variant.bounds(z * turned)
 

@@ -47,9 +47,9 @@ def tail_beyond(
         raise NotEstimable("insufficient_data", "fewer than two users have data")
     counts = measured.moments.select([0, 1])
     level = counts.mean[0] / counts.mean[1]
-    independent = level * (1 - level) / counts.mean[1]
-    # Everything tied leaves nothing to measure, so then take each user's rows as one.
-    rows_per_user = measured.histogram.rows / measured.users_with_data
+    independent = level * (1 - level) * counts.users / measured.histogram.rows
+    # Everything tied leaves nothing to measure, so then take each unit's rows as one.
+    rows_per_user = measured.histogram.rows / min(measured.users_with_data, counts.units)
     design_effect = (
         variance_per_user(counts, ratio=True) / independent if independent else rows_per_user
     )

@@ -16,6 +16,11 @@ _LOWEST_LIMITED_CRITICAL_VALUE = 1.645
 _LARGEST_Z = 37.0
 
 
+def as_student(z: float, freedom: float) -> float:
+    """Student's critical value with the same tail area."""
+    return z if math.isinf(freedom) else -float(stdtrit(freedom, ndtr(-min(z, _LARGEST_Z))))
+
+
 class Shortfall(NamedTuple):
     """How far a small arm falls short by chance, if it varies as the large arm does.
 
@@ -105,9 +110,7 @@ class Wald:
 
     def _multipliers(self, z: float) -> tuple[float, float]:
         """How many standard errors the lower end, and the upper, lie below the estimate."""
-        t = z
-        if math.isfinite(self.degrees_of_freedom):
-            t = -float(stdtrit(self.degrees_of_freedom, ndtr(-min(z, _LARGEST_Z))))
+        t = as_student(z, self.degrees_of_freedom)
         return self._multiplier(t), self._multiplier(-t)
 
     def _as_normal(self, t: float) -> float:

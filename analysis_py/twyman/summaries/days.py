@@ -10,7 +10,6 @@ from twyman.plan.clock import HOUR
 from twyman.plan.reductions import reduction_of
 from twyman.plan.variables import Total, Variable, parts_of
 from twyman.stats.bins import Bins
-from twyman.stats.moments import Moments
 from twyman.stats.runs import Runs
 from twyman.summaries.blocks import split
 from twyman.summaries.reducing import Rows, extended
@@ -52,10 +51,11 @@ def day_by_day(users: Users, request: Request) -> Iterator[tuple[Any, Any]]:
         yield from _moments(then, request, ("by day", day), end_us)
         for series, values in zip(request.daily_series, ranked, strict=True):
             if isinstance(values, Variable):
-                population = min(series.shape.population or end_us, end_us)
-                for variant, members in users.arms(EVERYONE, population).items():
+                population = series.shape.population
+                bound = min(population or end_us, end_us)
+                for variant, members, weight in users.weighted(EVERYONE, population, bound):
                     known = Runs.one_each(then[values][members]).values
-                    yield ("so far", series, variant, day), Bins.of(known, _DAILY_BINS)
+                    yield ("so far", series, variant, day), Bins.of(known, _DAILY_BINS) * weight
 
     by_offset = {
         total: _totals(users.rows(total), own.values - own.spread(exposure_days), users.count)
@@ -69,10 +69,11 @@ def day_by_day(users: Users, request: Request) -> Iterator[tuple[Any, Any]]:
     for series, values in zip(request.daily_series, ranked, strict=True):
         if isinstance(values, Total):
             rows, row_days = users.runs(values), days_of(values)
-            for variant, members in users.arms(EVERYONE, series.shape.population).items():
+            for variant, members, weight in users.weighted(EVERYONE, series.shape.population):
                 own = rows.take(members).values
                 for day, positions in split(row_days.take(members).values).items():
-                    yield ("on day", series, variant, day), Bins.of(own[positions], _DAILY_BINS)
+                    bins = Bins.of(own[positions], _DAILY_BINS)
+                    yield ("on day", series, variant, day), bins * weight
 
 
 def _totals(rows: Rows, days: np.ndarray, users: int) -> Iterator[np.ndarray]:
@@ -83,10 +84,10 @@ def _totals(rows: Rows, days: np.ndarray, users: int) -> Iterator[np.ndarray]:
 
 def _moments(
     users: Users, request: Request, key: tuple[str, int], exposed_by_us: int
-) -> Iterator[tuple[Any, Moments]]:
+) -> Iterator[tuple[Any, Any]]:
     for number, (population, variables, cubed) in enumerate(request.daily_groups):
         columns = [users[variable] for variable in variables]
         bound = min(population or exposed_by_us, exposed_by_us)
         for variant, members in users.arms(EVERYONE, bound).items():
-            moments = Moments.from_arrays(*(column[members] for column in columns), third=cubed)
+            moments = users.moments([column[members] for column in columns], members, cubed)
             yield (*key, number, variant), moments

@@ -7,6 +7,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,6 +16,7 @@ import pyarrow as pa
 from twyman.plan.variables import Column, Total, parts_of
 from twyman.stats import bins
 from twyman.stats.contrasts import LEAST_ACTIVE_USERS
+from twyman.stats.phases import Cells, phase_shares
 from twyman.summaries.blocks import EXPOSURES, TOTALS, Block
 from twyman.summaries.looks import (
     Distribution,
@@ -23,6 +25,7 @@ from twyman.summaries.looks import (
     closer_look,
     first_look,
     last_look,
+    phase_look,
 )
 from twyman.summaries.requests import Request
 from twyman.summaries.users import EVERYONE, Users
@@ -37,21 +40,35 @@ Task = Callable[[Mapping[str, pa.Table]], Summaries]
 
 class Feed(Protocol):
     def __call__(self, task: Task, columns: Mapping[str, Sequence[str]]) -> Iterable[Any]:
-        """The task's result for each block, which has at least those columns of each table."""
+        """The task's result for each block, which has at least those columns of each table.
+
+        If the totals' include `unit_id`, it gives only users who have one, in whole units.
+        """
 
 
 def summarise(requests: Sequence[Request], feed: Feed) -> dict[int, Summaries]:
     """By analysis key. Each `Distribution` in it is a histogram."""
+    clustered = [request for request in requests if request.analysis.experiment.cluster]
+    others = [request for request in requests if not request.analysis.experiment.cluster]
+    return _summarise(others, feed) | _summarise(clustered, feed)
+
+
+def _summarise(requests: Sequence[Request], feed: Feed) -> dict[int, Summaries]:
     found: dict[int, Summaries] = {request.analysis.key: {} for request in requests}
+    weights: dict[int, dict[Any, float]] = defaultdict(dict)
 
     def take(look: Look, work: list[tuple[Request, Hindsight]]) -> None:
+        for request, hindsight in work:
+            hindsight.known |= weights[request.analysis.key]
         blocks = feed(partial(_look_at, look, work), _columns(look, work)) if work else []
-        for (key, name), summary in _merged(blocks).items():
+        for (key, name), summary in _merged(chain.from_iterable(map(dict.items, blocks))).items():
             if isinstance(name, Distribution):
                 coarse = found[key].get(name)
                 summary = summary.applied_to(coarse) if coarse else summary.histogram()
             found[key][name] = summary
 
+    take(phase_look, [(r, Hindsight()) for r in requests if r.analysis.phases and r.series])
+    weights |= {r.analysis.key: _weights(r, found[r.analysis.key]) for r in requests}
     take(first_look, [(request, Hindsight()) for request in requests if request.needs_first_look])
     while work := [(r, h) for r in requests if (h := _unsettled(r, found[r.analysis.key])).ranges]:
         take(closer_look, work)
@@ -74,16 +91,28 @@ def _look_at(
     for request, hindsight in work:
         if (key := request.analysis.key) in block.members:
             users = Users(block, request.analysis, request.pre_period_us, hindsight.known)
-            found |= {(key, name): summary for name, summary in look(users, request, hindsight)}
+            found |= _merged(((key, name), own) for name, own in look(users, request, hindsight))
     return found
 
 
-def _merged(blocks: Iterable[Summaries]) -> Summaries:
+def _merged(summaries: Iterable[tuple[Any, Any]]) -> Summaries:
     merged: Summaries = {}
-    for summaries in blocks:
-        for name, summary in summaries.items():
-            merged[name] = merged[name] + summary if name in merged else summary
+    for name, summary in summaries:
+        merged[name] = merged[name] + summary if name in merged else summary
     return merged
+
+
+def _weights(request: Request, found: Summaries) -> dict[Any, float]:
+    """Of a row in each phase of each variant. The least in a variant is 1."""
+    weights, variants = {}, range(len(request.analysis.variants))
+    for cohort, population in {name[1:3] for name in found}:
+        arms = [found.get(("phases", cohort, population, key), Cells()) for key in variants]
+        shares = phase_shares(arms)
+        for variant, arm in enumerate(arms):
+            own = {p: share / arm[p].users.users for p, share in shares.items() if p in arm}
+            for phase, weight in own.items():
+                weights["weight", cohort, population, variant, phase] = weight / min(own.values())
+    return weights
 
 
 def _columns(look: Look, work: list[tuple[Request, Hindsight]]) -> dict[str, list[str]]:
@@ -91,9 +120,10 @@ def _columns(look: Look, work: list[tuple[Request, Hindsight]]) -> dict[str, lis
     values: list[Any] = []  # a total stands for its rows, and a variable for itself
     columns: dict[str, set[str]] = defaultdict(set, {TOTALS: set()})
     for request, hindsight in work:
+        values += request.analysis.design_columns
         values += [grouping.labels for grouping in request.analysis.segments.values()]
         values += [distribution.values for distribution in hindsight.ranges]
-        if look is closer_look:
+        if look in (phase_look, closer_look):
             continue
         values += [*request.percentiles, *request.commonest]
         for series, levels in request.series.items():

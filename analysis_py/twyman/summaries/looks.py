@@ -10,8 +10,7 @@ import numpy as np
 from twyman.plan.estimands import Series
 from twyman.plan.variables import Percentile, Population, Total, Variable, nonzero
 from twyman.stats.bins import COARSE, Bins, Refinement
-from twyman.stats.moments import Moments
-from twyman.stats.quantiles import count_moments
+from twyman.stats.quantiles import count_columns
 from twyman.stats.runs import Runs
 from twyman.summaries.blocks import EXPOSURES, split
 from twyman.summaries.days import day_by_day
@@ -44,12 +43,20 @@ class Distribution(NamedTuple):
 class Hindsight:
     """What earlier passes over all the blocks have settled for the next."""
 
-    known: dict[Any, Any] = field(default_factory=dict)  # percentiles and commonest values
+    known: dict[Any, Any] = field(default_factory=dict)  # percentiles, commonest values, weights
     ranges: dict[Distribution, list[np.ndarray]] = field(default_factory=dict)  # to be refined
     thresholds: dict[tuple[Series, CohortKey, int | None], list[float]] = field(
         default_factory=dict
     )
     neighbours: list[int] = field(default_factory=list)
+
+
+def phase_look(users: Users, request: Request, _: Hindsight) -> Found:
+    """How many users and units each phase has, from which its rows get their weight."""
+    for population, cohort in {(s.shape.population, c) for s, c in _series_by_cohort(users, request)}:
+        for variant, members in users.arms(cohort, population).items():
+            cells = users.moments([users.variants[members]], members)
+            yield ("phases", cohort, population, variant), cells
 
 
 def first_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
@@ -59,7 +66,8 @@ def first_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
         pooled = [None] if request.levels(series, False).before else []
         wanted.update(Distribution.of(series, cohort, v) for v in [*users.cohorts[cohort], *pooled])
     for distribution in wanted:
-        yield distribution, Bins.of(_values(users, distribution), COARSE)
+        for values, weight in _values(users, distribution):
+            yield distribution, Bins.of(values, COARSE) * weight
     for column in {commonest.column for commonest in request.commonest}:
         codes, names = users[column]
         yield column, Counter(dict(zip(names, np.bincount(codes).tolist(), strict=True)))
@@ -71,7 +79,8 @@ def first_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
 
 def closer_look(users: Users, _: Request, hindsight: Hindsight) -> Found:
     for distribution, ranges in hindsight.ranges.items():
-        yield distribution, Refinement.of(_values(users, distribution), ranges)
+        for values, weight in _values(users, distribution):
+            yield distribution, Refinement.of(values, ranges) * weight
 
 
 def last_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
@@ -81,7 +90,7 @@ def last_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
         third = len(set(positions[:cubed]))
         for cohort in users.cohorts:
             for variant, members in users.arms(cohort, population).items():
-                moments = Moments.from_arrays(*(c[members] for c in columns), third=third)
+                moments = users.moments([column[members] for column in columns], members, third)
                 yield ("moments", number, cohort, variant), moments.select(positions, cubed)
     yield from _counts(users, request, hindsight.thresholds)
     yield from _beside_neighbours(users, request, hindsight.neighbours)
@@ -102,11 +111,16 @@ def _series_by_cohort(users: Users, request: Request) -> Iterator[tuple[Series, 
         yield from ((series, cohort) for cohort in (users.cohorts if levels else [EVERYONE]))
 
 
-def _values(users: Users, distribution: Distribution) -> np.ndarray:
+def _values(users: Users, distribution: Distribution) -> list[tuple[np.ndarray, float]]:
+    """In at least one part, each with its weight."""
     values, population, cohort, variant = distribution
-    runs, arms = users.runs(values), users.arms(cohort, population)
-    chosen = (runs.take(members).values for key, members in arms.items() if variant in (None, key))
-    return np.concatenate([np.empty(0), *chosen])
+    runs = users.runs(values)
+    if variant is None:
+        arms = users.arms(cohort, population).values()
+        return [(np.concatenate([np.empty(0), *(runs.take(m).values for m in arms)]), 1.0)]
+    parts = users.weighted(cohort, population)
+    chosen = [(runs.take(members).values, weight) for key, members, weight in parts if key == variant]
+    return chosen or [(np.empty(0), 1.0)]
 
 
 def _counts(users: Users, request: Request, thresholds: Mapping[Any, list[float]]) -> Found:
@@ -117,11 +131,12 @@ def _counts(users: Users, request: Request, thresholds: Mapping[Any, list[float]
             features: list[np.ndarray] = []
             if limits := thresholds.get((series, cohort, None)):
                 earlier = users.runs(series.values("before")).take(members)
-                features = [*earlier.counts_under(limits), earlier.lengths, earlier.lengths > 0]
+                features = count_columns(earlier, limits)
             others = [*request.analysis.quantile_features, *request.long_steps(series)]
             features += [users[x][members] for x in others]
             rows, key = users.runs(series.values()).take(members), (series, cohort, variant)
-            yield ("counts", *key), count_moments(rows, thresholds[key], features)
+            columns = [*count_columns(rows, thresholds[key]), *features]
+            yield ("counts", *key), users.moments(columns, members)
 
 
 def _exposures(users: Users, request: Request) -> Runs:
@@ -146,5 +161,5 @@ def _beside_neighbours(users: Users, request: Request, neighbours: list[int]) ->
     for neighbour, rows in split(exposures["analysis_key"][found.values]).items():
         for cell, within in split(cells[rows]).items() if neighbour in neighbours else ():
             members = owners[rows[within]]
-            moments = Moments.from_arrays(*(column[members] for column in columns))
+            moments = users.moments([column[members] for column in columns], members)
             yield ("beside", neighbour, *divmod(cell, arms)), moments

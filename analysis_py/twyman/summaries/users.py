@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from twyman.plan.clock import DAY, HOUR
-from twyman.plan.model import Analysis
+from twyman.plan.model import CUT, PHASE, UNIT, Analysis
 from twyman.plan.reductions import reduction_of
 from twyman.plan.variables import (
     Column,
@@ -22,7 +22,10 @@ from twyman.plan.variables import (
     Variable,
     or_zero,
 )
+from twyman.stats.moments import Moments
+from twyman.stats.phases import Cell, Cells
 from twyman.stats.runs import Members, Runs
+from twyman.stats.units import Units
 from twyman.summaries.blocks import Block, split
 from twyman.summaries.reducing import Rows
 
@@ -36,7 +39,7 @@ class Users:
     def __init__(
         self, block: Block, analysis: Analysis, pre_period_us: int, known: Mapping[Any, Any]
     ) -> None:
-        """`known` has what earlier passes found: percentiles, and the commonest values."""
+        """`known` has what earlier passes found: percentiles, the commonest values and weights."""
         self.block, self.analysis, self.known = block, analysis, known
         self._pre_period_us = pre_period_us
         self._members = block.members[analysis.key]
@@ -87,6 +90,36 @@ class Users:
             if kept[key]
         }
 
+    def moments(
+        self, columns: Sequence[np.ndarray], members: Members, third: int = 0
+    ) -> Moments | Cells:
+        """Of those members' values. With phases or units, they keep what the design needs."""
+        if not self.analysis.design_columns:
+            return Moments.from_arrays(*columns, third=third)
+        cells = Cells()
+        codes = self[UNIT].codes[members] if self.analysis.experiment.cluster else None
+        for phase, within in self._by_phase(members).items():
+            own = [column[within] for column in columns]
+            units = None if codes is None else Units.of(own, codes[within], third)
+            cells[phase] = Cell(Moments.from_arrays(*own, third=third), units)
+        return cells
+
+    def weighted(
+        self, cohort: CohortKey, population: Population, exposed_by_us: Population = None
+    ) -> Iterator[tuple[int, Members, float]]:
+        """Variants' members in parts, with the weights that give every variant one mix of phases."""
+        for variant, members in self.arms(cohort, exposed_by_us or population).items():
+            if not self.analysis.phases:
+                yield variant, members, 1.0
+                continue
+            positions = np.arange(self.count)[members]
+            for phase, within in self._by_phase(members).items():
+                if weight := self.known.get(("weight", cohort, population, variant, phase)):
+                    yield variant, positions[within], weight
+
+    def _by_phase(self, members: Members) -> Mapping[int, Members]:
+        return split(self[PHASE][members]) if self.analysis.phases else {0: slice(None)}
+
     def runs(self, values: Total | Variable) -> Runs:
         """The values of the rows behind a total, or else each user's one value."""
         if values not in self._runs:
@@ -126,7 +159,8 @@ class Users:
                 first_us, closing = self.exposed_us + window.after_us, "until_us"
                 last_us = np.full(self.count, self.analysis.ends_us - 1)
                 last_us = self.exposed_us + window.until_us if window.until_us else last_us
-                last_us = np.minimum(last_us, self.analysis.stopped_us - window.follow_up_us - 1)
+                stopped_us = self[CUT] if self.analysis.phases else self.analysis.stopped_us
+                last_us = np.minimum(last_us, stopped_us - window.follow_up_us - 1)
             near, (rows, _) = self.around(table, first_us, last_us), self.block.rows(table)
             counts = rows["since_us"][near.values] >= near.spread(first_us)
             counts &= rows[closing][near.values] <= near.spread(last_us)
