@@ -8,7 +8,9 @@
     {%- else -%}
         (since_us >= exposed_us and until_us < ends_us)
     {%- endif -%}
-    {%- if period.follow_up_us %} and until_us + {{ period.follow_up_us }} < stopped_us{% endif -%}
+    {%- if period.follow_up_us or (period.until_us and plan.designs and plan.designs.has_phases) %}
+        and until_us + {{ period.follow_up_us }} < stopped_us
+    {%- endif -%}
 {%- endmacro %}
 
 {# A bound on the rows of some periods, which spares the join all other history. #}

@@ -1,8 +1,8 @@
 models:
   - name: twyman_enrolment_counts
-    description: One row per analysis, variant and day of assignment.
+    description: One row per analysis, variant, day of assignment and phase.
     data_tests:
-      - twyman.grain: {arguments: {columns: [analysis_key, variant_key, day_number]}}
+      - twyman.grain: {arguments: {columns: [analysis_key, variant_key, day_number, phase_key]}}
   - name: twyman_event_volumes
     description: >
       One row per analysis, source and day, with the activity of its assigned users from

@@ -18,6 +18,12 @@ models:
       - twyman.grain: {arguments: {columns: [analysis_key, user_key]}}
   - name: twyman_enrolments
     description: One row per analysis and user who takes part in it.
+  - name: twyman_units
+    description: >
+      One row per analysis with phases or a unit, and user who takes part. A unit belongs to the
+      phase of its first assignment. `cut_us` is where a later phase moved users between variants.
+    data_tests:
+      - twyman.grain: {arguments: {columns: [analysis_key, user_key]}}
   - name: twyman_triggers
     description: One row per analysis with a trigger and user who met it.
     data_tests:
@@ -50,7 +56,7 @@ models:
       One row per exposed user of each experiment that is not sealed. Each metric but a quantile
       has a column: the user's own total or mean, uncapped, and null while their window is open.
       Beside it stand `<metric>__before`, and for a ratio or an average `<metric>__numerator` and
-      `<metric>__denominator`.
+      `<metric>__denominator`. If any experiment has phases or a unit, so do `unit_id` and `phase`.
     data_tests:
       - twyman.grain: {arguments: {columns: [experiment_id, user_id]}}
     columns:

@@ -19,7 +19,7 @@ select
 from {{ ref('twyman_users') }}
 where false
 
-{% for table in plan.tables -%}
+{% for table in plan.tables -%}{% for spec in [table.spec] + table.slotted -%}
     union all
 
     select
@@ -28,10 +28,10 @@ where false
             {{ twyman.double(table.measures.get(name, 'null')) }} as {{ name }},
         {% endfor -%}
         {{ '_experiment_key' if table.kind == 'assignments' else 0 }} as only_analysis_key,
-        user_key,
+        {{ '_owner_key' if spec.slots else 'user_key' }} as user_key,
         since_us,
         until_us,
         settled_us
-    from ({{ twyman[table.kind ~ '_rows'](table.spec, plan) }}) as timed
+    from ({{ twyman[table.kind ~ '_rows'](spec, plan) }}) as timed
     where {% for condition in table.conditions %}({{ condition }}) or {% endfor %}false
-{% endfor %}
+{% endfor %}{% endfor %}

@@ -4,6 +4,10 @@ select
     variants.experiment_id,
     users.user_id,
     variants.variant,
+    {% if twyman.plan().designs -%}
+        totals.unit_id,
+        totals.phase_key + 1 as phase,
+    {% endif -%}
     {% for name, sql in twyman.plan().user_metrics | items -%}
         {{ twyman.double(sql) }} as {{ name }},
     {% endfor -%}

@@ -46,6 +46,7 @@ select
         {% for period in pass.periods %}{{ twyman.listed(period.totals) }}{% endfor %}
     {% endfor -%}
     {{ twyman.listed(plan.attributes, 'attributes.') }}
+    {{ twyman.listed(plan.designs and plan.designs.columns, 'exposed.') }}
     exposed.analysis_key,
     exposed.user_key,
     exposed.variant_key,

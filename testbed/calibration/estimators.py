@@ -43,7 +43,9 @@ def binned_arm(sample: Sample, is_member: np.ndarray, p: float) -> QuantileArm:
     histogram = Bins.of(values, COARSE).histogram()
     while (ranges := heavy_ranges(histogram, levels)).size:
         histogram = Refinement.of(values, [ranges]).applied_to(histogram)
-    counts = Moments.from_arrays(*count_columns(rows, [histogram.threshold(p)]), *(x[members] for x in sample.features))
+    counts = Moments.from_arrays(
+        *count_columns(rows, [histogram.threshold(p)]), *(x[members] for x in sample.features)
+    )
     histogram = Refinement.of(values, interval_ranges(histogram, levels)).applied_to(histogram)
     return QuantileArm.at(0, 1, histogram, counts)
 

@@ -48,6 +48,11 @@ class Cohort:
             return self.users(population)
         return [sum(c.unit_count for c in arm.values()) for arm in counted(self.cells(population))]
 
+    def units_in(self, phase: int) -> list[int]:
+        if not self.request.analysis.design_columns:
+            return self.users()
+        return [arm[phase].unit_count if phase in arm else 0 for arm in self.cells()]
+
     def independent(self, counts: Sequence[int], population: Population = None) -> list[int]:
         """What those numbers of each arm's users are worth at most, since units are few."""
         if not self.request.analysis.experiment.cluster:
@@ -80,7 +85,11 @@ class Cohort:
         if self.request.analysis.design_columns:
             return combined(_selected(found, positions, cubed), len(positions), is_ratio)
         arms = [a.select(positions, cubed) if a else Moments.empty(len(positions)) for a in found]
-        return [a.sampled(_SLOTS) for a in arms] if self.request.analysis.experiment.switchback else arms
+        return (
+            [a.sampled(_SLOTS) for a in arms]
+            if self.request.analysis.experiment.switchback
+            else arms
+        )
 
     def describing(self, found: Sequence[Any], positions: Sequence[int]) -> list[Moments]:
         if self.request.analysis.design_columns:

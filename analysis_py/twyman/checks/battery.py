@@ -5,11 +5,22 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from twyman.analysis.evidence import Evidence
-from twyman.checks import enrolment, freshness, notes, ratios, segments, telemetry, volume
+from twyman.checks import (
+    designs,
+    enrolment,
+    freshness,
+    notes,
+    ratios,
+    segments,
+    splits,
+    telemetry,
+    volume,
+)
 from twyman.checks.interaction import interaction
 from twyman.checks.novelty import novelty
 from twyman.checks.outliers import outliers
 from twyman.checks.own_suites import estimate_rows, own_suites, run_own_suites
+from twyman.checks.phases import phases
 from twyman.checks.pre_period import pre_period_bias
 from twyman.checks.rows import CheckRow, Readings, skipped, to_rows
 from twyman.checks.suites import Outcome, judge_rows
@@ -25,7 +36,7 @@ class SuiteCheck(NamedTuple):
 
 
 _SUITE_CHECKS = (
-    SuiteCheck("sample_ratio", "sample_ratio", enrolment.split_rows, enrolment.read_splits),
+    SuiteCheck("sample_ratio", "sample_ratio", splits.split_rows, splits.read_splits),
     SuiteCheck(
         "multiple_variants", "multiple_variants", enrolment.overlap_rows, enrolment.read_overlap
     ),
@@ -34,6 +45,7 @@ _SUITE_CHECKS = (
     SuiteCheck("stale_data", "stale_data", freshness.freshness_rows, freshness.read_freshness),
 )
 _RESULT_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
+    "assignment_unit": designs.assignment_unit,
     "pre_period_bias": pre_period_bias,
     "denominator_shift": ratios.denominator_shift,
     "aggregation_divergence": ratios.aggregation_divergence,
@@ -48,6 +60,12 @@ _NOTE_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
     "underpowered": notes.underpowered,
     "borderline_p_value": notes.borderline_p_value,
     "early_look": notes.early_look,
+}
+# Only an experiment with that design has their rows.
+_DESIGN_CHECKS: dict[str, Callable[[Evidence], Readings]] = {
+    "phases": phases,
+    "slot_coverage": designs.slot_coverage,
+    "carry_over": designs.carry_over,
 }
 CHECK_NAMES = (
     *dict.fromkeys(check.name for check in _SUITE_CHECKS),
@@ -98,7 +116,7 @@ def run_checks(
 
 
 def _check_results(evidence: Evidence, with_notes: bool) -> dict[str, Readings]:
-    checks = _RESULT_CHECKS | (_NOTE_CHECKS if with_notes else {})
+    checks = _RESULT_CHECKS | _DESIGN_CHECKS | (_NOTE_CHECKS if with_notes else {})
     shifts = segments.segment_shift(evidence)
     shifted = {subject.segment for subject, found in shifts if found.status == "alert"}
     return {name: check(evidence) for name, check in checks.items()} | {

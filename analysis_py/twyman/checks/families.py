@@ -24,6 +24,7 @@ BUDGETS = {
     "heterogeneity": 0.01,
     "novelty": 0.005,
     "interaction": 0.002,
+    "carry_over": 0.02,
 }
 # Reasons to skip that several checks share.
 UNTIMED = "the experiment has no start and end"

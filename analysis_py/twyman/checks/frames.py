@@ -19,12 +19,13 @@ class SplitRow:
     experiment_id: str
     scope: str  # assigned, triggered, day or change
     day: str | None
-    users: int
+    users: int  # or units, with a `unit`
     smallest_variant_users: int
     split: str
     has_weights: bool
     chi_square: float
     corrected_p_value: float
+    phase: int = 1
 
 
 @dataclass

@@ -34,7 +34,7 @@ class _Ids(NamedTuple):
 
 
 def id_match(reach: Reach, use: Use) -> Reading | None:
-    if not (overlaps := reach.rows("id_overlaps", use)):
+    if reach.evidence.analysis.slots or not (overlaps := reach.rows("id_overlaps", use)):
         return None
     columns = ("ids", "ids_assigned", "ids_known", "ids_of_another_form")
     ids = _Ids(*(sum(row[column] for row in overlaps) for column in columns))

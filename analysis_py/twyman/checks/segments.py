@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import product
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from twyman.checks.spread import Spread
 from twyman.checks.wording import p_is, percent
 from twyman.stats.counts import Finding, sample_ratio_sequential, segment_chi_square
 from twyman.stats.errors import NotEstimable
+from twyman.stats.phases import phase_shares
 
 _NO_SEGMENTS = "the experiment has no segments"
 
@@ -32,7 +34,7 @@ def segment_shift(evidence: Evidence) -> Readings:
     def test(subject: Subject) -> Finding:
         if not levels[subject]:
             raise NotEstimable("insufficient_data", "there are no users")
-        return segment_chi_square(np.transpose([cohort.users() for cohort in levels[subject]]))
+        return segment_chi_square(np.transpose([_worth(evidence, c) for c in levels[subject]]))
 
     def read(subject: Subject, finding: Finding, is_significant: bool) -> Reading:
         if is_significant:
@@ -41,10 +43,13 @@ def segment_shift(evidence: Evidence) -> Readings:
         return Reading("pass", message, finding.statistic)
 
     readings = dict(run_family(evidence, "segment_shift", levels, test, read))
-    for cohort in evidence.cohorts[1:] if analysis.weights else []:
-        subject, users = Subject(segment=cohort.segment), cohort.users()
-        log_e, p_value = sample_ratio_sequential(users, analysis.weights or [])
-        is_off = p_value * (len(evidence.cohorts) - 1) < BUDGETS["segment_ratio"]
+    planned = [
+        (n, shares) for n, (_, shares) in enumerate(analysis.splits) if shares and all(shares)
+    ]
+    for cohort, (phase, shares) in product(evidence.cohorts[1:], planned):
+        subject, users = Subject(segment=cohort.segment), cohort.units_in(phase)
+        log_e, p_value = sample_ratio_sequential(users, shares) if any(users) else (0, 1)
+        is_off = p_value * (len(evidence.cohorts) - 1) * len(planned) < BUDGETS["segment_ratio"]
         if is_off and readings[subject].status != "alert":
             split = "/".join(f"{count:,}" for count in users)
             found = (
@@ -52,6 +57,19 @@ def segment_shift(evidence: Evidence) -> Readings:
             )
             readings[subject] = _shifted(found, Finding(log_e, p_value))
     return list(readings.items()) or skipped(_NO_SEGMENTS)
+
+
+def _worth(evidence: Evidence, cohort: Cohort) -> list[float]:
+    """Its users in each arm, as they would be in a simple sample that is as informative."""
+    if not evidence.analysis.design_columns:
+        return list(cohort.users())
+    wholes, samples = evidence.everyone.cells(), evidence.everyone.moments([])
+    shares = phase_shares(wholes)
+    return [
+        sample.users
+        * sum(shares.get(p, 0) * cell.users.users / whole[p].users.users for p, cell in own.items())
+        for own, whole, sample in zip(cohort.cells(), wholes, samples, strict=True)
+    ]
 
 
 def _shifted(found: str, finding: Finding) -> Reading:

@@ -18,11 +18,12 @@ def loss_rows(evidence: Evidence) -> list[LossRow]:
     for kind in evidence.plan.loss:
         lost, at_risk, lost_any, had_any = loss_variables(evidence.plan, kind)
         arms = [
-            LossArm(moments, round(users), round(lossy))
+            LossArm(moments, users, round(lossy))
             for moments, users, lossy in zip(
                 everyone.moments([lost, at_risk]),
-                everyone.totals(had_any),
-                everyone.totals(lost_any),
+                everyone.independent(list(map(round, everyone.totals(had_any)))),
+                # Only in a simple sample can the few users with any loss just be counted.
+                everyone.totals(had_any if analysis.design_columns else lost_any),
                 strict=True,
             )
         ]

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from twyman.analysis.comparisons import Comparison
 from twyman.checks.rows import CheckRow
 
-EXPERIMENT_WIDE = ("sample_ratio", "telemetry_loss", "multiple_variants", "stale_data")
+EXPERIMENT_WIDE = (
+    *("sample_ratio", "telemetry_loss", "multiple_variants", "stale_data"),
+    *("assignment_unit", "slot_coverage"),
+)
 # These name the metric whose rows are in doubt, or none if every metric's are.
 ABOUT_ROWS = ("id_match", "lost_rows", "metric_error", "missing_event", "stale_data")
 
@@ -37,7 +40,7 @@ def is_experiment_wide(alert: CheckRow) -> bool:
 def _spoils(alert: CheckRow, comparison: Comparison) -> bool:
     is_same = alert.metric == comparison.metric.name and alert.variant in (None, comparison.variant)
     match alert.check_name:
-        case "denominator_shift":
+        case "denominator_shift" | "carry_over":
             return is_same
         case "pre_period_bias":
             return is_same and not alert.is_corrected

@@ -30,7 +30,7 @@ def _by_day(evidence: Evidence, column: str, sources: Collection[str]) -> Counte
 def volume_rows(evidence: Evidence) -> list[VolumeRow]:
     plan, analysis = evidence.plan, evidence.analysis
     read, users = plan.sources_of(analysis), evidence.assigned_users()
-    if not (read and users):
+    if analysis.slots or not (read and users):
         return []
     # Facts can be sparse, so they are judged only where the experiment reads no events.
     sources = [EVENTS] if EVENTS in read else evidence.plan.definitions.fact_tables

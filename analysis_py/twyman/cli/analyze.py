@@ -22,6 +22,7 @@ def analyze(
     variant: Annotated[str, _column("Holds each user's variant. Blank and NA are unassigned.")],
     control: Annotated[str, Option(metavar="NAME", help="The variant to compare with.")],
     user: Annotated[str | None, _column("Holds the user's id. [default: user_id, if any]")] = None,
+    unit: Annotated[str | None, _column("What was randomised, such as an account.")] = None,
     metric: Annotated[
         Many, _column("Repeat for more; the first is primary. [default: numbers and booleans]")
     ] = None,
@@ -50,6 +51,7 @@ def analyze(
         variant,
         control,
         user,
+        unit,
         metrics=metric or (),
         lower_is_better=lower_is_better or (),
         covariates=covariate or (),

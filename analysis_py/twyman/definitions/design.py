@@ -10,6 +10,14 @@ from twyman.definitions.settings import MAX_DAYS, MAX_VARIANTS
 
 USER, DEVICE = "user_id", "anonymous_id"
 MAX_PHASES = 400
+Unit = Annotated[
+    str, Field(description="What is randomised: a column such as account_id, or anonymous_id.")
+]
+
+
+def cluster_of(unit: str) -> str | None:
+    """The unit, if one can hold several users."""
+    return None if unit in (USER, DEVICE) else unit
 
 
 class Phase(Strict):

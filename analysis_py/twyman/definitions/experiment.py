@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from twyman.definitions.base import Strict
 from twyman.definitions.defaults import MIN_DAYS
-from twyman.definitions.design import DEVICE, MAX_PHASES, USER, Phase, Switchback
+from twyman.definitions.design import MAX_PHASES, USER, Phase, Switchback, Unit, cluster_of
 from twyman.definitions.fields import Days, Instant, Weights
 from twyman.definitions.rollout import Logging, Review, Stages
 from twyman.definitions.settings import (
@@ -110,9 +110,7 @@ class Experiment(Strict):
         description="Planned weights by variant, or just the names if the split is unknown."
     )
     phases: list[Phase] = Field([], max_length=MAX_PHASES, description="Later splits, in order.")
-    unit: str = Field(
-        USER, description="What was randomised: a column such as account_id, or anonymous_id."
-    )
+    unit: Unit = USER
     switchback: Switchback | None = None
     primary: str | None = Field(None, description="The one metric that decides.")
     mde: Change | None = Field(None, description="The smallest relative change worth detecting.")
@@ -190,6 +188,9 @@ class Experiment(Strict):
             raise ValueError("early_stopping needs a primary, a start and days")
         if self.stages:
             raise ValueError("early_stopping cannot go with stages, which keep to their dates")
+        designs = {"phases": self.phases, "a unit": self.cluster, "a switchback": self.switchback}
+        if design := next((name for name, given in designs.items() if given), None):
+            raise ValueError(f"early_stopping cannot go with {design}. Leave out `days` instead")
         if (least := self.early_stopping.min_days) >= self.days:
             raise ValueError(
                 f"early_stopping waits {least:g} days, so it needs more days or a lower min_days"
@@ -198,8 +199,7 @@ class Experiment(Strict):
 
     @property
     def cluster(self) -> str | None:
-        """The unit, if one can hold several users."""
-        return None if self.unit in (USER, DEVICE) else self.unit
+        return cluster_of(self.unit)
 
     @property
     def has_ab(self) -> bool:

@@ -24,6 +24,10 @@ select
 from ({filtered})
 group by all
 """
+UNITS = """
+select *, count(distinct variant_key) over (partition by unit_id) > 1 as has_two_variants from users
+"""
+ALONE = "select *, true as is_first, false as has_two_variants from users"
 COUNTS = {
     "twyman_row_counts": """
         select source_name, outcome, sum(row_count)::bigint as row_count,
@@ -51,10 +55,12 @@ COUNTS = {
         ["twyman_enrolment_counts", "twyman_enrolled_users"],
         """
         select 1 as analysis_key, variant_key, 0 as day_number, count(*) as users,
-            0 as users_assigned_earlier,
+            0 as phase_key, 0 as users_assigned_earlier,
+            count(*) filter (is_first) as units,
+            count(*) filter (is_first and has_two_variants) as units_in_two_variants,
             count(*) filter (is_in_two_variants) as users_in_two_variants,
             count(*) filter (has_repeats) as users_with_repeats
-        from users
+        from ({units})
         group by all
         """,
     ),

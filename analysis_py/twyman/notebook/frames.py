@@ -17,7 +17,7 @@ from twyman.warehouse.duck import DuckWarehouse
 
 Names = str | Iterable[str]
 _OPTION = re.compile(
-    r"--(?:(metric|covariate|segment|quantile)|(variant|control|user|weights|read|lower-is-better))"
+    r"--(?:(metric|covariate|segment|quantile)|(variant|control|user|unit|weights|read|lower-is-better))"
 )
 
 
@@ -27,6 +27,7 @@ def analyze(
     variant: str,
     control: object,
     user: str | None = None,
+    unit: str | None = None,
     metrics: Names = (),
     lower_is_better: Names = (),
     covariates: Names = (),
@@ -46,6 +47,7 @@ def analyze(
         _text(variant),
         _text(control),
         None if user is None else _text(user),
+        None if unit is None else _text(unit),
         metrics=_texts(metrics),
         lower_is_better=_texts(lower_is_better),
         covariates=_texts(covariates),

@@ -1,12 +1,13 @@
 """What the dbt models would make of drafted definitions: one untimed experiment, one source."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from twyman.notebook.counts import COUNTS, FILTERED, TALLIES
+from twyman.notebook.counts import ALONE, COUNTS, FILTERED, TALLIES, UNITS
 from twyman.plan.model import Plan
 from twyman.plan.shapes import ASSIGNMENTS
 from twyman.sources import explain_read_error
@@ -50,6 +51,18 @@ order by min(used.user_key)
 """
 _ROWS_BY_USER = """
 select {values}, users.user_key from used inner join users using (user_id) order by users.user_key
+"""
+_KEYED = """
+select
+    * replace ({user_id} as user_id),
+    {unit} as unit_id,
+    row_number() over (order by unit_id, user_key) as new_key,
+    row_number() over (partition by unit_id order by user_key) = 1 as is_first
+from ungrouped
+"""
+_USERS_BY_KEY = "select * replace (new_key as user_key) from keyed order by new_key"
+_ROWS_BY_KEY = """
+select own.* replace (new_key as user_key) from own inner join keyed using (user_key) order by new_key
 """
 
 
@@ -95,9 +108,13 @@ class Marts:
                 used, has_repeats=False, is_in_two_variants=False
             )
             warehouse.connection.register("users", self.users)
+        self._starts = list(range(0, len(self.users), _USERS_PER_BLOCK))
+        for unit in plan.sql.designs.get("units", ()):
+            self._group_by(f"coalesce({unit['attribute']}, 'user ' || {self._id})")
 
     def read(self, model: str) -> pa.Table:
-        table = self._warehouse.read(COUNTS[model].format(user_id=self._id))
+        units = UNITS if self._plan.sql.designs else ALONE
+        table = self._warehouse.read(COUNTS[model].format(user_id=self._id, units=units))
         if model != "twyman_row_counts":
             return table
         rows, source = table.to_pylist(), self._plan.sql.assignments.sql
@@ -108,8 +125,8 @@ class Marts:
     def feed(self, task: Task, columns: Mapping[str, Sequence[str]]) -> Iterable[Any]:
         row_keys = self.rows["user_key"].to_numpy() if ASSIGNMENTS in columns else None
 
-        def fold(start: int) -> Any:
-            users = self.users.slice(start, _USERS_PER_BLOCK)
+        def fold(span: tuple[int, int]) -> Any:
+            users = self.users[slice(*span)]
             block = {TOTALS: with_constants(users, analysis_key=1, exposed_us=0)}
             if row_keys is not None:
                 keys = users["user_key"]
@@ -120,7 +137,7 @@ class Marts:
                 )
             return task(block)
 
-        return in_threads(fold, range(0, len(self.users), _USERS_PER_BLOCK))
+        return in_threads(fold, pairwise([*self._starts, len(self.users)]))
 
     def user_metrics(self) -> pa.Table:
         experiment = self._plan.sql.constants["only_experiment"]
@@ -129,8 +146,18 @@ class Marts:
             f"select {experiment} as experiment_id, "
             f"{self._id} as user_id, "
             f"[{self._variants}][variant_key + 1] as variant, "
+            f"{'unit_id, 1 as phase, ' if self._plan.sql.designs else ''}"
             f"{', '.join([*values, 'make_timestamp(0) as exposed_at'])} from users"
         )
+
+    def _group_by(self, unit: str) -> None:
+        """Numbers the users again, so that a range of keys holds whole units."""
+        self._warehouse.connection.register("ungrouped", self.users).register("own", self.rows)
+        self._keep("keyed", _KEYED, [], unit=unit, user_id=self._id)
+        self.rows = self._keep("unit_rows", _ROWS_BY_KEY, [])
+        self.users = self._keep("users", _USERS_BY_KEY, [])
+        self._id, firsts = "user_id", np.flatnonzero(self.users["is_first"])
+        self._starts = sorted(set(firsts[firsts.searchsorted(self._starts, "right") - 1].tolist()))
 
     def _may_repeat(self) -> bool:
         """Sorting hashes is several times as fast as counting distinct texts."""

@@ -58,7 +58,7 @@ class Amounts:
             key = self.scope.comparable(metric.of, metric.value, f"{place}.value")
             role, where = "distinct", f"{where} and {key} is not null"
             # Numbering a user's values keeps them apart exactly, whatever their type.
-            ranks = f"dense_rank() over (partition by user_key order by {only_where(where, key)})"
+            ranks = f"dense_rank() over (partition by _owner_key order by {only_where(where, key)})"
             value = ranks if table else "1"
         elif isinstance(metric, Sum):
             role, value = "total", self.scope.number(metric.of, metric.value, f"{place}.value")

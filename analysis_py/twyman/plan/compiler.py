@@ -14,9 +14,11 @@ from twyman.plan.amounts import Amounts
 from twyman.plan.analyses import list_analyses
 from twyman.plan.attributes import AttributePlanner
 from twyman.plan.clock import DAY, Calendar, to_micros
+from twyman.plan.designs import plan_designs
 from twyman.plan.evaluations import plan_evaluations, plan_samples
 from twyman.plan.history import history_analyses, list_sizings, require_known_metrics
 from twyman.plan.horizons import find_horizons
+from twyman.plan.likely_units import find_likely_units
 from twyman.plan.literals import constants, literal_tables
 from twyman.plan.mentions import used_metrics
 from twyman.plan.metrics import MetricPlanner
@@ -28,6 +30,7 @@ from twyman.plan.scope import Scope
 from twyman.plan.signatures import activity_signature
 from twyman.plan.staging import Staging, stage
 from twyman.plan.stopping import require_timed_rows
+from twyman.plan.switchbacks import plan_slots
 from twyman.plan.telemetry import plan_loss
 from twyman.warehouse.base import Warehouse
 
@@ -59,7 +62,7 @@ def compile_plan(
     events = staging.events.sql if staging.events.columns else None
     horizons = find_horizons(definitions, events, staging.facts.sql, as_of_us, warehouse)
     analyses = list_analyses(definitions, horizons)
-    sizings = list_sizings(definitions, analyses, as_of_us)
+    sizings = list_sizings(definitions, analyses, as_of_us, staging.memberships)
     rehearsals = history_analyses(sizings, definitions, len(analyses) + 1, horizons)
     is_untimed = not any(analysis.is_timed for analysis in analyses + rehearsals)
     if only:
@@ -85,6 +88,10 @@ def compile_plan(
     attributes = AttributePlanner(planner)
     for analysis in computed:
         _add_attributes(analysis, attributes)
+        analysis.slots = plan_slots(analysis, metrics, definitions.known_metrics, scope, registry)
+    if not is_glance:
+        find_likely_units(computed, definitions, scope, relations, base_dir)
+    designs = plan_designs(analyses, scope, registry)
     require_timed_rows(computed, metrics)
     loss = plan_loss(definitions.settings, scope, registry)
     calendar = _calendar(definitions, analyses, as_of_us)
@@ -99,6 +106,7 @@ def compile_plan(
         facts=staging.facts,
         dimensions=scope.dimensions(definitions.settings.exclude_users),
         literal_tables=literal_tables(analyses, as_of_us, dialect),
+        designs=designs,
         triggers=_triggers(analyses, scope),
         attributes=registry.attributes,
         tables=registry.tables,

@@ -9,7 +9,15 @@ from twyman.plan.shapes import Amount, Shape
 from twyman.plan.variables import Period, Total
 from twyman.warehouse.dialect import Dialect
 
-_OWN_COLUMNS = ("experiment_id", "user_id", "variant", "exposed_at", "occurred_at")
+_OWN_COLUMNS = (
+    "experiment_id",
+    "user_id",
+    "variant",
+    "unit_id",
+    "phase",
+    "exposed_at",
+    "occurred_at",
+)
 _LONGEST_NAME = {"postgres": 63}  # in bytes
 
 

@@ -19,12 +19,12 @@ from twyman.plan.dimensions import Dimensions
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.horizons import Horizons
 from twyman.plan.registry import RowTable
-from twyman.plan.traits import Covariate, Grouping
+from twyman.plan.traits import Covariate, Grouping, Slots
 from twyman.plan.variables import Column, Total, Variable, apply
 
 Stage = Literal["ab", "canary", "full", "history"]
 # Of the totals, where a design needs them. A user is measured only until a ramp moves users.
-UNIT, PHASE, CUT = Column("unit_id"), Column("phase_key"), Column("cut_us")
+UNIT, PHASE, CUT = Column("unit_id"), Column("phase_key"), Column("stopped_us")
 
 
 class Analysis(BaseModel):
@@ -48,6 +48,8 @@ class Analysis(BaseModel):
     novelty_days: int
     segments: dict[str, Grouping] = {}
     covariates: list[Covariate] = []
+    slots: Slots | None = None
+    likely_unit: str | None = None  # a column within whose values the variant never varies
     without_trial_cap: set[str] = set()  # metrics in which no user is far enough out to need one
 
     @property
@@ -83,17 +85,33 @@ class Analysis(BaseModel):
             later.append((to_micros(phase.start), shares))
         return [(self.starts_us, self.weights), *later] if later else []
 
+    @property
+    def splits(self) -> list[tuple[int, list[float] | None]]:
+        """The phases, or else the one split."""
+        return self.phases or [(self.starts_us, self.weights)]
+
+    @property
+    def units_name(self) -> str:
+        """What was randomised, as it reads in a sentence."""
+        if self.experiment.switchback:
+            return "time slots"
+        return f"units of {self.experiment.cluster}" if self.experiment.cluster else "users"
+
     @cached_property
     def design_columns(self) -> list[Column]:
         return [UNIT] * bool(self.experiment.cluster) + [PHASE, CUT] * bool(self.phases)
 
+    @property
+    def fixed_effects(self) -> list[Variable]:
+        return [*self.slots.regions, *self.slots.times] if self.slots else []
+
     @cached_property
     def mean_features(self) -> list[Variable]:
-        return [x for covariate in self.covariates for x in covariate.features(as_steps=False)]
+        return self.fixed_effects + [x for c in self.covariates for x in c.features(as_steps=False)]
 
     @cached_property
     def quantile_features(self) -> list[Variable]:
-        return [x for covariate in self.covariates for x in covariate.features(as_steps=True)]
+        return self.fixed_effects + [x for c in self.covariates for x in c.features(as_steps=True)]
 
     def needs_histograms(self, metric: MetricPlan) -> bool:
         """A quantile does, and so does a guardrail that may have to be judged by trimming."""
@@ -142,6 +160,7 @@ class PlanSql(BaseModel):
     facts: StagedTable
     dimensions: Dimensions = Dimensions()
     literal_tables: dict[str, str] = {}
+    designs: dict[str, Any] = {}
     triggers: list[dict[str, Any]] = []
     attributes: dict[str, str] = {}
     tables: list[RowTable] = []

@@ -26,6 +26,9 @@ class RowTable(BaseModel):
     spec: dict[str, Any]
     measures: dict[str, str] = {}
     conditions: list[str] = []  # a row that meets none has no measure
+    slotted: list[
+        dict[str, Any]
+    ] = []  # specs of its rows as each switchback's time slots have them
 
     @property
     def borrows(self) -> bool:

@@ -9,6 +9,7 @@ from twyman.errors import InputError
 from twyman.plan.clock import from_micros
 from twyman.plan.dimensions import Dimensions, borrow, find_dimensions
 from twyman.plan.keyed_sources import as_cases, graded_rows, sampled_columns
+from twyman.plan.members import id_columns, with_members
 from twyman.plan.mentions import EXCLUSION, mentions
 from twyman.plan.model import StagedTable
 from twyman.sources import FLAGS, Kind, StagedSource, resolve_sources, stage_source
@@ -55,6 +56,7 @@ class Staging:
     types: dict[str, dict[str, str]]  # the columns that users' SQL can name, by table
     available: dict[str, list[str]]  # all of each source's columns, for suggestions
     dimensions: Dimensions
+    memberships: dict[str, str]  # by unit, the SQL of each user's
 
 
 def stage(
@@ -82,9 +84,11 @@ def stage(
             mentioned=mentioned[name],
             warehouse=warehouse,
             to_lend=to_lend,
+            ids=() if name in keyed_otherwise else id_columns(definitions),
         )
         for name, source in resolve_sources(definitions.sources).items()
     }
+    sources, memberships = with_members(definitions, sources, as_of_us, dialect)
     _check_fit(definitions, sources, built)
     sources |= {name: as_cases(sources[name], dialect) for name in definitions.case_tables}
     sources |= graded_rows(definitions, sources, dialect)
@@ -124,6 +128,7 @@ def stage(
         types=types,
         available=available,
         dimensions=dimensions,
+        memberships=memberships,
     )
 
 

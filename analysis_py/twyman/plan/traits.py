@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from twyman.plan.clock import DAY
 from twyman.plan.shapes import Shape
 from twyman.plan.variables import (
     Column,
@@ -61,13 +62,40 @@ class Covariate(NamedTuple):
     kind: Literal["category", "number", "boolean"]
     name: str = ""
     is_current: bool = False  # from a dimension table, so treatment may have moved it
+    levels: int = CATEGORY_LEVELS
 
     def features(self, *, as_steps: bool) -> list[Variable]:
         """Quantiles take a number as steps, which suit any shape of dependence."""
         column = Column(self.column)
         if self.kind == "category":
-            ranks = range(CATEGORY_LEVELS)
+            ranks = range(self.levels)
             return [apply(Labels.equal, column, Commonest(column, rank)) for rank in ranks]
         if as_steps and self.kind == "number":
             return steps(apply(np.asarray, column), STEP_LEVELS)
         return [apply(or_zero, column), apply(is_known, column)]
+
+
+class Slots(NamedTuple):
+    """What is known of a switchback's time slots beforehand."""
+
+    region: Covariate
+    previous: str  # the column with the variant of the slot before
+    starts_us: int
+    step_us: int  # slots that start within one step share a time of day
+
+    @property
+    def regions(self) -> list[Variable]:
+        return self.region.features(as_steps=False)
+
+    @property
+    def times(self) -> list[Variable]:
+        """0/1 for each time of day, and for each day of the week."""
+        since_us = apply(np.subtract, Column("exposed_us"), self.starts_us)
+        hour = apply(np.floor_divide, apply(np.mod, since_us, DAY), self.step_us)
+        day = apply(np.mod, apply(np.floor_divide, since_us, DAY), 7)
+        hours = [apply(np.equal, hour, number) for number in range(1, -(-DAY // self.step_us))]
+        return hours + [apply(np.equal, day, number) for number in range(1, 7)]
+
+    def after(self, variants: list[str]) -> list[Variable]:
+        """0/1 for following no slot, and then for following each variant but control."""
+        return [apply(Labels.equal, Column(self.previous), v) for v in (MISSING, *variants[1:])]

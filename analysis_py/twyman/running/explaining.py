@@ -11,6 +11,7 @@ from twyman.definitions.metric import Average, Quantile
 from twyman.errors import InputError, did_you_mean
 from twyman.plan.lineage import with_parts
 from twyman.plan.model import Plan
+from twyman.plan.switchbacks import suits_slots
 from twyman.running.inspecting import inspect
 from twyman.running.invocation import start_dbt
 from twyman.running.options import RunOptions
@@ -32,8 +33,11 @@ def explain(name: str, options: RunOptions) -> str:
         if isinstance(metric, Quantile) and metric.value:
             own = metric.model_dump(include={"of", "where", "value", "window_hours", "scale"})
             parts[shown] = Average(type="average", **own)
+        of_slots = [shown] if suits_slots(shown, known) else []
         alone = {
-            key: experiment.model_copy(update=_ALONE | {"metrics": [shown]})
+            key: experiment.model_copy(
+                update=_ALONE | {"metrics": of_slots if experiment.switchback else [shown]}
+            )
             for key, experiment in definitions.experiments.items()
         }
         changes = {"metrics": definitions.metrics | parts, "experiments": alone, "plans": {}}

@@ -42,7 +42,10 @@ class PlanRow:
 
 
 class Rehearsal(NamedTuple):
-    """A run of some weeks. A variant of n users would have a squared relative error of V / n."""
+    """A run of some weeks. A variant of n users would have a squared relative error of V / n.
+
+    With a `unit`, users here and in the plan are units.
+    """
 
     weeks: int
     users: float
@@ -53,7 +56,8 @@ class Rehearsal(NamedTuple):
 
 def plan_rows(plan: Plan, history: Sequence[Evidence]) -> Iterator[PlanRow]:
     for name, sizing in plan.sizings.items():
-        rehearsals = [found for run in history if (found := _rehearse(run, sizing.metric))]
+        runs = [run for run in history if run.analysis.experiment.cluster == sizing.cluster]
+        rehearsals = [found for run in runs if (found := _rehearse(run, sizing.metric))]
         if rehearsals:
             yield _plan_row(name, sizing, rehearsals, plan.definitions.settings)
         else:
@@ -71,10 +75,10 @@ def _rehearse(evidence: Evidence, name: str) -> Rehearsal | None:
     effect, plain = comparison.effect, comparison.plain_effect
     if not (effect and plain and effect.control_value and 0 < effect.std_error < math.inf):
         return None
-    users = everyone.users(metric.population)[0]
+    users = everyone.units(metric.population)[0]
     return Rehearsal(
         round(evidence.analysis.planned_days / 7),
-        everyone.users()[0],
+        everyone.units()[0],
         (effect.std_error / effect.control_value) ** 2 * users / 2,
         effect.control_value,
         variance_reduction(effect, plain) or 0.0,
@@ -162,9 +166,10 @@ def _plan_row(
 def _message(row: PlanRow, sizing: Sizing, lengths: Lengths | None) -> str:
     goal = f"A change of {100 * row.mde:g}% in {row.metric} (now {row.baseline:.4g})"
     length = weeks_in_words(row.days_needed // 7) if row.days_needed else "over three years"
-    text = f"{goal} needs {row.users_needed:,} users in all and {length}"
+    users = f"units of {sizing.cluster}" if sizing.cluster else "users"
+    text = f"{goal} needs {row.users_needed:,} {users} in all and {length}"
     if row.is_feasible:
-        text += f", which should bring {row.users_expected:,} users and {row.power:.0%} power."
+        text += f", which should bring {row.users_expected:,} {users} and {row.power:.0%} power."
         text += f" {lengths.explain()}" if lengths else ""
     else:
         text += f". This is not feasible: the limit is {weeks_in_words(sizing.max_weeks)}."

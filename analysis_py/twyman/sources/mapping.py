@@ -50,12 +50,17 @@ def expected_names(context: Context, preset: Preset, mentioned: Collection[str])
 
 
 def plan_columns(
-    context: Context, scan: Scan, kind: Kind, preset: Preset, mentioned: Collection[str]
+    context: Context,
+    scan: Scan,
+    kind: Kind,
+    preset: Preset,
+    mentioned: Collection[str],
+    ids: Collection[str],
 ) -> dict[str, Wish]:
     source = context.source
     given = {fold(ours): theirs for ours, theirs in source.columns.items()}
     types = {fold(name): type_ for name, type_ in source.types.items()}
-    words = {fold(word) for word in mentioned}
+    words = {fold(word) for word in (*mentioned, *ids)}
     own = [fold(column) for column in scan.types]
     names = [*REQUIRED[kind], *OPTIONAL[kind], *given, *(["event_name"] * bool(source.from_event))]
     names += [name for name in own if kind == "plain" or name in words] + sorted(words)
@@ -67,7 +72,7 @@ def plan_columns(
         # An exposure event's time is its assignment's.
         is_event_time = name == "assigned_at" and source.from_event and name not in given
         lookup = "occurred_at" if is_event_time else name
-        target = TARGETS.get(name)
+        target = TARGETS.get(name, "id" if name in ids else None)
         if target is None or (kind == "plain" and target not in ("id", "text")):
             target = types.get(name)
         if lookup in given:

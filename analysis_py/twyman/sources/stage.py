@@ -45,10 +45,12 @@ def stage_source(
     mentioned: Collection[str],
     warehouse: Warehouse,
     to_lend: Collection[str] = (),
+    ids: Collection[str] = (),
 ) -> StagedSource:
     """Inspect a source and write the SELECT that reads it. Raises InputError.
 
     Facts without `occurred_at` are a dimension table, which also reads the columns `to_lend`.
+    Any of `ids` that it has are read as ids, and can key a dimension table.
     """
     context, preset = Context(name, source, warehouse), load_preset(source.preset)
     if source.path:
@@ -57,14 +59,15 @@ def stage_source(
     else:
         scan = without_overlap(context, _scan_relation(context, relation or source.table))
 
-    wishes = plan_columns(context, scan, kind, preset, mentioned)
+    wishes = plan_columns(context, scan, kind, preset, mentioned, ids)
     if kind == "facts" and not ("occurred_at" in wishes or source.preset or source.from_event):
         kind = "dimensions"
-        wishes = plan_columns(context, scan, kind, preset, {*mentioned, *to_lend})
+        wishes = plan_columns(context, scan, kind, preset, {*mentioned, *to_lend}, ids)
     filters = plan_filters(context, scan, kind, preset)
     scope = Scope(context, scan, [*wishes.values(), *filters])
     picked = {ours: bound for ours, wish in wishes.items() if (bound := scope.bind(wish))}
-    require_columns(context, scan, kind, picked)
+    if kind != "dimensions" or picked.keys().isdisjoint(ids):
+        require_columns(context, scan, kind, picked)
 
     raws = {ours: context.quote(f"_raw_{ours}") for ours in picked}
     conditions = [bound for wish in filters if (bound := scope.bind(wish))]
@@ -76,9 +79,11 @@ def stage_source(
     labels = {ours: bound.pick.column or ours for ours, bound in picked.items()}
     to_sample = {raws[ours]: labels[ours] for ours in picked if is_parsed(context, picked[ours])}
     samples = take_samples(context, rows, to_sample)
-    ids = {bound.pick.column for bound in picked.values() if bound.pick.target == "id"} - {None}
+    id_cells = {bound.pick.column for bound in picked.values() if bound.pick.target == "id"} - {
+        None
+    }
     outputs = {
-        ours: plan_output(context, scan, bound, raws[ours], labels[ours], samples, ids)
+        ours: plan_output(context, scan, bound, raws[ours], labels[ours], samples, id_cells)
         for ours, bound in picked.items()
     }
     flags = _flags(context, kind, outputs, {ours: scope.flaws(picked[ours]) for ours in picked})

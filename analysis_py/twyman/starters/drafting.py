@@ -26,6 +26,7 @@ class Request:
     variant: str
     control: str
     user: str | None = None
+    unit: str | None = None
     metrics: Sequence[str] = ()
     lower_is_better: Sequence[str] = ()
     covariates: Sequence[str] = ()
@@ -51,7 +52,8 @@ def draft_definitions(request: Request, location: dict[str, str], warehouse: War
         "covariates": [file.find("--covariate", name) for name in request.covariates],
         "segments": [file.find("--segment", name) for name in request.segments],
     }
-    taken = {*columns.values(), *attributes["covariates"], *attributes["segments"]}
+    unit = request.unit and file.find("--unit", request.unit)
+    taken = {*columns.values(), unit or "", *attributes["covariates"], *attributes["segments"]}
     draft = Draft()
     metrics = _metrics(request, file, taken, draft.notes)
 
@@ -68,6 +70,7 @@ def draft_definitions(request: Request, location: dict[str, str], warehouse: War
     plan = {
         "control": request.control,
         "variants": variants,
+        "unit": "user_id" if unit and unit == columns.get("user_id") else unit,
         "primary": next(iter(metrics)) if request.metrics else None,
     } | attributes
     name = re.sub(r"\W+", "_", request.name).strip("_") or "experiment"

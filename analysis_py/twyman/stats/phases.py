@@ -71,7 +71,9 @@ def phase_shares(arms: Sequence[Cells]) -> dict[int, float]:
 def counted(arms: Sequence[Cells]) -> list[Cells]:
     """Without the phases that are left out, unless that would leave nothing to describe."""
     shares = phase_shares(arms)
-    return [Cells((p, cell) for p, cell in arm.items() if p in shares or not shares) for arm in arms]
+    return [
+        Cells((p, cell) for p, cell in arm.items() if p in shares or not shares) for arm in arms
+    ]
 
 
 def described(arm: Cells, variables: int) -> Moments:

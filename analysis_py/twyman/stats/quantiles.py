@@ -134,7 +134,9 @@ def quantile_arms(
         own = runs.take(members)
         histogram = Histogram.from_values(own.values)
         thresholds = [histogram.threshold(p) for p in levels]
-        counts = Moments.from_arrays(*count_columns(own, thresholds), *(x[members] for x in features))
+        counts = Moments.from_arrays(
+            *count_columns(own, thresholds), *(x[members] for x in features)
+        )
         arms.append(
             [QuantileArm.at(level, len(levels), histogram, counts) for level in range(len(levels))]
         )

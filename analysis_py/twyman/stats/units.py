@@ -82,7 +82,9 @@ class Units:
         squares = small.cross + small.users * np.outer(small.mean, small.mean)
         cubes = (pulls[:cubed] ** 2 @ pulls[:cubed].T).ravel() if cubed else None
         if cubes is not None and small.third is not None:
-            cubes += small.third / others**3  # of the totals, which suits the rare events that need it
+            cubes += (
+                small.third / others**3
+            )  # of the totals, which suits the rare events that need it
         sizes = self.large[-1]
         return Spread(
             pulls @ pulls.T + centring @ squares @ centring.T / others**2,

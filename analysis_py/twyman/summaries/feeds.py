@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from twyman.plan.model import UNIT
 from twyman.plan.shapes import ASSIGNMENTS
 from twyman.summaries.blocks import EXPOSURES, TOTALS
 from twyman.summaries.fold import Feed, Task
@@ -19,6 +20,9 @@ _ROW_KEYS = ["since_us", "until_us", "settled_us"]
 def from_warehouse(models: Models) -> Feed:
     def feed(task: Task, columns: Mapping[str, Sequence[str]]) -> Iterable[Any]:
         queries = {table: _query(models, table, names) for table, names in columns.items()}
+        if UNIT.name in columns[TOTALS]:
+            queries[TOTALS] += f" where {UNIT.name} is not null"
+            return models.warehouse.map_blocks(task, queries, by=UNIT.name)
         return models.warehouse.map_blocks(task, queries)
 
     return feed

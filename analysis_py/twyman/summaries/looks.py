@@ -53,7 +53,9 @@ class Hindsight:
 
 def phase_look(users: Users, request: Request, _: Hindsight) -> Found:
     """How many users and units each phase has, from which its rows get their weight."""
-    for population, cohort in {(s.shape.population, c) for s, c in _series_by_cohort(users, request)}:
+    for population, cohort in {
+        (s.shape.population, c) for s, c in _series_by_cohort(users, request)
+    }:
         for variant, members in users.arms(cohort, population).items():
             cells = users.moments([users.variants[members]], members)
             yield ("phases", cohort, population, variant), cells
@@ -119,7 +121,9 @@ def _values(users: Users, distribution: Distribution) -> list[tuple[np.ndarray, 
         arms = users.arms(cohort, population).values()
         return [(np.concatenate([np.empty(0), *(runs.take(m).values for m in arms)]), 1.0)]
     parts = users.weighted(cohort, population)
-    chosen = [(runs.take(members).values, weight) for key, members, weight in parts if key == variant]
+    chosen = [
+        (runs.take(members).values, weight) for key, members, weight in parts if key == variant
+    ]
     return chosen or [(np.empty(0), 1.0)]
 
 

@@ -152,6 +152,8 @@ def _needs(plan: Plan, request: Request, metrics: list[MetricPlan]) -> Iterator[
     for covariate in analysis.covariates:
         if covariate.is_current:
             yield Group(None, covariate.features(as_steps=False), 0)
+    if slots := analysis.slots:
+        yield Group(None, slots.times, 0)
     for metric in metrics:
         estimands = [*metric.estimands, *(e.uncapped for e in metric.estimands if e.uncapped)]
         outcomes = [v for estimand in estimands for v in estimand.outcomes]
@@ -167,6 +169,9 @@ def _needs(plan: Plan, request: Request, metrics: list[MetricPlan]) -> Iterator[
     for metric in metrics:
         if metric.trial_cap and metric.name not in analysis.without_trial_cap:
             yield Group(metric.population, metric.trial_cap, len(metric.trial_cap) - 1)
+        if slots and (outcomes := metric.deciding.outcomes):
+            others = [nonzero(outcomes[-1]), *slots.after(analysis.variants)]
+            yield Group(None, [*outcomes, *others], len(outcomes))
         if metric.name in analysis.watched and metric.before_steps:
             yield Group(metric.population, metric.before_steps, 0)
         if metric.name in analysis.watched and (halves := metric.early_and_late):

@@ -118,7 +118,11 @@ class Users:
                     yield variant, positions[within], weight
 
     def _by_phase(self, members: Members) -> Mapping[int, Members]:
-        return split(self[PHASE][members]) if self.analysis.phases else {0: slice(None)}
+        """Any user of a variant that a phase does not offer is a stray, so it compares nothing."""
+        if not (phases := self.analysis.phases):
+            return {0: slice(None)}
+        found = split(self[PHASE][members])
+        return {phase: own for phase, own in found.items() if all(phases[phase][1] or [1])}
 
     def runs(self, values: Total | Variable) -> Runs:
         """The values of the rows behind a total, or else each user's one value."""

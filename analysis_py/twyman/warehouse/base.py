@@ -22,10 +22,13 @@ class Warehouse(Protocol):
     def columns(self, select_sql: str) -> dict[str, str]:
         """A query's column names and engine types, without running it. Raises QueryError."""
 
-    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+    def map_blocks(
+        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+    ) -> Iterator[Result]:
         """Runs a task on the queries' rows, a block of `user_key`s at a time.
 
-        The first query has every user who matters.
+        The first query has every user who matters. With `by`, one of its text columns, it is
+        divided between that column's values, and the others give its users' rows.
         """
 
 

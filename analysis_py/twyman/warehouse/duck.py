@@ -24,12 +24,14 @@ class DuckWarehouse:
         described = self.read(f"describe {select_sql}").to_pydict()
         return dict(zip(described["column_name"], described["column_type"], strict=True))
 
-    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+    def map_blocks(
+        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+    ) -> Iterator[Result]:
         def read(sql: str) -> pa.Table:
             with self.connection.cursor() as own:
                 return DuckWarehouse(own).read(sql)
 
-        return map_ranges(self, read, task, queries)
+        return map_ranges(self, read, task, queries, by)
 
 
 def models_of(

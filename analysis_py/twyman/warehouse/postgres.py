@@ -27,7 +27,9 @@ class PostgresWarehouse(AdapterWarehouse):
         drop, create = super().empty_table(relation, columns)
         return [f"{drop} cascade", create]  # as dbt does: any views on it are later models
 
-    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+    def map_blocks(
+        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+    ) -> Iterator[Result]:
         """Rows come through COPY, since a Python object for each number would be far slower."""
         connection, turn = self.adapter.connections.get_thread_connection(), threading.Lock()
         types = {n: arrow_type(t) for sql in queries.values() for n, t in self.columns(sql).items()}
@@ -42,4 +44,4 @@ class PostgresWarehouse(AdapterWarehouse):
             lines = csv.ParseOptions(newlines_in_values=True)
             return csv.read_csv(text, parse_options=lines, convert_options=options)
 
-        return map_ranges(self, read, task, queries)
+        return map_ranges(self, read, task, queries, by)

@@ -29,26 +29,33 @@ def map_ranges(
     read: Callable[[str], pa.Table],
     task: BlockTask[Result],
     queries: Mapping[str, str],
+    by: str | None,
 ) -> Iterator[Result]:
     """`read` must be safe to call from several threads."""
-    blocks, edges = block_count(warehouse, queries), [0, 2**63 - 1]
+    blocks, column, first = block_count(warehouse, queries), by or "user_key", next(iter(queries))
+    edges = []
     if blocks > 1:
         levels = ", ".join(str(block / blocks) for block in range(1, blocks))
-        edges += (
-            warehouse.read(
-                f"select percentile_disc(array[{levels}]) within group (order by user_key) "
-                f"from ({next(iter(queries.values()))}) as t"
-            )[0][0].as_py()
-            or []
-        )
+        edges = warehouse.read(
+            f"select percentile_disc(array[{levels}]) within group (order by {column}) "
+            f"from ({queries[first]}) as t"
+        )[0][0].as_py()
+    literals = map(warehouse.dialect.text if by else str, dict.fromkeys(edges or []))
 
-    def run(keys: tuple[int, int]) -> Result:
-        within = "user_key >= {} and user_key < {}".format(*keys)
+    def run(ends: tuple[str | None, str | None]) -> Result:
+        low, high = ends
+        within = f"{f'{column} >= {low}' if low else 'true'} and {f'{column} < {high}' if high else 'true'}"
+        users = f"user_key in (select user_key from ({queries[first]}) as units where {within})"
         return task(
-            {n: read(f"select * from ({sql}) as t where {within}") for n, sql in queries.items()}
+            {
+                name: read(
+                    f"select * from ({sql}) as t where {users if by and name != first else within}"
+                )
+                for name, sql in queries.items()
+            }
         )
 
-    return in_threads(run, pairwise(sorted(set(edges))))
+    return in_threads(run, pairwise([None, *literals, None]))
 
 
 def in_threads(work: Callable[[Any], Result], blocks: Iterable[Any]) -> Iterator[Result]:

@@ -29,18 +29,27 @@ class SparkWarehouse(AdapterWarehouse):
         schema = self.dialect.text(f"array<struct<{listed}>>")
         return f"select inline(from_json({literal}, {schema}, map('mode', 'FAILFAST')))"
 
-    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+    def map_blocks(
+        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+    ) -> Iterator[Result]:
         """The task runs in the executors, so only its results reach the driver."""
         from pyspark.sql import DataFrame, SparkSession, functions
 
         session = SparkSession.builder.getOrCreate()
         frames = {name: session.sql(sql) for name, sql in queries.items()}
         blocks = max(block_count(self, queries), session.sparkContext.defaultParallelism)
+        columns = {name: frame.columns for name, frame in frames.items()}
+        block = functions.pmod(functions.xxhash64(by or "user_key"), blocks)
+        first, *others = frames.values()
+        homes = first.withColumn("_block", block).select("user_key", "_block").distinct()
+        placed = [first.withColumn("_block", block)]
+        placed += [
+            f.join(homes, "user_key") if by else f.withColumn("_block", block) for f in others
+        ]
         stacked = reduce(
             partial(DataFrame.unionByName, allowMissingColumns=True),
-            (frame.withColumn("_query", functions.lit(name)) for name, frame in frames.items()),
-        ).withColumn("_block", functions.pmod(functions.xxhash64("user_key"), blocks))
-        columns = {name: frame.columns for name, frame in frames.items()}
+            (f.withColumn("_query", functions.lit(n)) for n, f in zip(frames, placed, strict=True)),
+        )
 
         def run(rows: pa.Table) -> pa.Table:
             tables = {n: rows.filter(pc.field("_query") == n).select(columns[n]) for n in columns}

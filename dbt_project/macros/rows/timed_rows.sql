@@ -78,12 +78,39 @@
     {%- endif -%}
 {%- endmacro %}
 
+{# A row's owner is its user or, in a switchback, its time slot. #}
 {% macro plain_rows(spec, plan) -%}
     select
-        *,
+        plain.*,
+        {{ '_slot_key' if spec.slots else 'user_key' }} as _owner_key,
         {{ twyman.row_time(plan) }} as _row_us,
         {{ twyman.day_of(twyman.row_time(plan), plan) }} as _local_day
     from ({{ twyman.timed_rows(spec.relation, plan) }}) as plain
+    {% if spec.slots -%}
+        inner join ({{ twyman.slot_steps(spec.slots) }}) as slots
+            on {{ spec.slots.region }} = _region
+            and {{ twyman.whole('until_us', spec.slots.length_us) }} = _step
+            and until_us >= _opens_us and until_us < _closes_us
+    {%- endif %}
+{%- endmacro %}
+
+{# Each slot stands in both steps of the clock that it can touch, so that rows find it by equality. #}
+{% macro slot_steps(slots) -%}
+    select slots.*, {{ twyman.whole('_starts_us', slots.length_us) }} + later as _step
+    from (
+        select
+            *,
+            _starts_us + {{ slots.washout_us }} as _opens_us,
+            least(_starts_us + {{ slots.length_us }}, lead(_starts_us) over (partition by _region order by _starts_us))
+                as _closes_us
+        from (
+            select distinct user_key as _slot_key, {{ slots.region }} as _region, _assigned_us as _starts_us
+            from {{ ref('twyman_stg_assignments') }} as assignments
+            inner join {{ ref('twyman_users') }} as users on assignments.user_id = users.user_id
+            where _reason is null and _experiment_key = {{ slots.analysis_key }}
+        ) as starts
+    ) as slots
+    cross join (values (0), (1)) as steps (later)
 {%- endmacro %}
 
 {# Without a start and an end, each row of the assignments is an outcome. #}
@@ -91,6 +118,7 @@
     select
         assignments.*,
         users.user_key,
+        users.user_key as _owner_key,
         {{ twyman.from_micros('_assigned_us') }} as assigned_at,
         _assigned_us as since_us,
         _assigned_us as until_us,
