@@ -122,7 +122,7 @@ def _observed(evidence: Evidence, comparison: Comparison, is_trusted: bool) -> R
     units = list(comparison.users)
     if evidence.analysis.experiment.cluster:
         every_arm = comparison.cohort.units(comparison.metric.population)
-        units = [every_arm[0], every_arm[comparison.variant_key]]
+        units = list(map(min, units, (every_arm[0], every_arm[comparison.variant_key])))
     return ResultRow(
         experiment_id=evidence.analysis.experiment_id,
         metric=comparison.estimand.metric,

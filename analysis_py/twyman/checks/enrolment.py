@@ -33,8 +33,8 @@ def read_overlap(evidence: Evidence, judged: Sequence[tuple[OverlapRow, Outcome]
         if of_units.failures and outcome.status != "alert":
             message = (
                 f"In {units.users_in_two_variants:,} of {units.users:,} values of "
-                f"{evidence.analysis.experiment.unit} ({percent(units.share)}), users have different "
-                "variants. Check that it is what was randomised, and who has moved between them."
+                f"{evidence.analysis.experiment.unit} ({percent(units.share)}), users have "
+                "different variants. Check that it was the unit, and who has changed theirs."
             )
             return [(EXPERIMENT, Reading(of_units.status, message, units.share, units.p_value))]
     found = (

@@ -31,7 +31,7 @@ def phases_to_paste(evidence: Evidence) -> str:
     """The keys `variants` and `phases`, as YAML."""
     days, by_day = units_by_day(evidence)
     names = [v if v.isidentifier() else json.dumps(v) for v in evidence.analysis.variants]
-    splits = []
+    splits: list[tuple[str, str]] = []
     for run in steady_runs(by_day):
         weights = round_weights(by_day[run].sum(axis=0), allows_zero=bool(splits))
         pairs = ", ".join(

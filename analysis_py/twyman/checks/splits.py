@@ -17,8 +17,8 @@ from twyman.stats.errors import NotEstimable
 
 
 def split_rows(evidence: Evidence) -> list[SplitRow]:
-    analysis, rows = evidence.analysis, []
-    for phase, (_, weights) in enumerate(analysis.splits):
+    rows: list[SplitRow] = []
+    for phase, (_, weights) in enumerate(evidence.analysis.splits):
         days, by_day = units_by_day(evidence, phase)
         if by_day.any() and all(weights or [1]):
             rows += _phase_rows(evidence, phase, days, by_day)

@@ -62,7 +62,9 @@ from ungrouped
 """
 _USERS_BY_KEY = "select * replace (new_key as user_key) from keyed order by new_key"
 _ROWS_BY_KEY = """
-select own.* replace (new_key as user_key) from own inner join keyed using (user_key) order by new_key
+select own.* replace (new_key as user_key)
+from own inner join keyed using (user_key)
+order by new_key
 """
 
 

@@ -134,7 +134,8 @@ class _Search:
     def _rows(self, source: str, user: str | None, unit: str) -> str:
         listed = f"{self.experiment} as experiment_id, variant, {unit} as unit_id"
         return (
-            f"select {f'distinct {user} as user_id, ' if user else ''}{listed} from ({source}) as t "
+            f"select {f'distinct {user} as user_id, ' if user else ''}{listed} "
+            f"from ({source}) as t "
             f"where _problem is null and variant <> 'NA' and {unit} is not null"
         )
 

@@ -62,8 +62,8 @@ def plan_slots(
         table.slotted.append(table.spec | {"slots": slots})
 
     previous = (
-        "max(variant) over (partition by _experiment_key, "
-        f"{region} order by _assigned_us range between {length_us * 3 // 2} preceding and 1 preceding)"
+        f"max(variant) over (partition by _experiment_key, {region} order by _assigned_us "
+        f"range between {length_us * 3 // 2} preceding and 1 preceding)"
     )
     regions = _count_regions(analysis, switchback, region, scope)
     return Slots(

@@ -38,7 +38,7 @@ def select_features(arms: Sequence[Moments], outcomes: int) -> tuple[int, ...]:
     would have too few units a feature. An arm too small for any estimate has no say.
     """
     arms = [arm for arm in arms if arm.users >= 2]
-    limit = min((arm.units // arm.sampling.units_per_feature for arm in arms), default=0)
+    limit = min(map(_budget, arms), default=0)
     if limit == 0 or len(arms[0].mean) == outcomes:
         return ()
     floors = (_COLLINEAR * Moments.pooled(arms).covariance.diagonal()[outcomes:]).tolist()
@@ -52,6 +52,12 @@ def select_features(arms: Sequence[Moments], outcomes: int) -> tuple[int, ...]:
                 break
             residual = residual - row[:, :, None] * (row / row[:, feature, None])[:, None, :]
     return tuple(kept)
+
+
+def _budget(arm: Moments) -> int:
+    """In a ramp, the few users of a small early phase have the most say in the slopes."""
+    each = arm.sampling.units_per_feature
+    return min(arm.users // each, 4 * arm.units // each)
 
 
 def adjusted_means(arms: Sequence[Moments], treated: int, outcomes: int) -> AdjustedMeans:
@@ -83,7 +89,8 @@ def adjusted_means(arms: Sequence[Moments], treated: int, outcomes: int) -> Adju
         targets = np.column_stack([rows[:, own], gap])
         solved = np.linalg.solve(rows[:, features] / scale / scale.T, targets / scale) / scale
         slope, leverage = solved[:, :-1], gap @ solved[:, -1]
-        residual = (arm.cross[own, own] - rows[:, own].T @ slope) / (arm.users - len(kept) - 1)
+        freedom = arm.users - 1 - len(kept) * arm.users / arm.units
+        residual = (arm.cross[own, own] - rows[:, own].T @ slope) / freedom
         means.append(arm.mean[own] + gap @ slope)
         slopes.append(slope)
         noises.append(residual * (1 / arm.users + leverage))

@@ -32,6 +32,7 @@ def round_weights(counts: np.ndarray, allows_zero: bool) -> list[float]:
         weights = np.where(is_used, np.maximum(np.round(percents / step), 1) * step, 0)
         if is_used.sum() < 2:
             break
-        if sample_ratio_chi_square(counts[is_used], weights[is_used]).p_value > _LEVEL:
+        used = counts[is_used].tolist(), weights[is_used].tolist()
+        if sample_ratio_chi_square(*used).p_value > _LEVEL:
             break
     return weights.round(1).tolist()

@@ -107,7 +107,7 @@ class Users:
     def weighted(
         self, cohort: CohortKey, population: Population, exposed_by_us: Population = None
     ) -> Iterator[tuple[int, Members, float]]:
-        """Variants' members in parts, with the weights that give every variant one mix of phases."""
+        """Variants' members in parts, with weights that give all variants one mix of phases."""
         for variant, members in self.arms(cohort, exposed_by_us or population).items():
             if not self.analysis.phases:
                 yield variant, members, 1.0

@@ -50,7 +50,9 @@ class AdapterWarehouse(ABC):
         """A SELECT of the objects in a JSON array, given their quoted names and SQL types."""
 
     @abstractmethod
-    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
+    def map_blocks(
+        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+    ) -> Iterator[Result]:
         """As `Warehouse` describes."""
 
     def read(self, sql: str) -> pa.Table:

@@ -43,8 +43,8 @@ def map_ranges(
     literals = map(warehouse.dialect.text if by else str, dict.fromkeys(edges or []))
 
     def run(ends: tuple[str | None, str | None]) -> Result:
-        low, high = ends
-        within = f"{f'{column} >= {low}' if low else 'true'} and {f'{column} < {high}' if high else 'true'}"
+        bounds = zip((">=", "<"), ends, strict=True)
+        within = " and ".join(f"{column} {sign} {end}" if end else "true" for sign, end in bounds)
         users = f"user_key in (select user_key from ({queries[first]}) as units where {within})"
         return task(
             {
