@@ -161,7 +161,8 @@ def _with_slots(source: StagedSource, definitions: Definitions, dialect: Dialect
                     f"{did_you_mean(column, source.available)}"
                 )
         region = f"own.{dialect.quote(fold(switchback.by))}" if switchback.by else "'all'"
-        slot = f"{dialect.text(name + ' in ')} || {region} || ' from ' || {dialect.cast('own.assigned_at', 'text')}"
+        time = dialect.cast("own.assigned_at", "text")
+        slot = f"{dialect.text(name + ' in ')} || {region} || ' from ' || {time}"
         is_own = f"own.experiment_id = {dialect.text(name)}"
         is_shared = "experiment_id" in source.columns
         user = f"case when {is_own} then {slot} else {user} end" if is_shared else slot

@@ -57,7 +57,7 @@ def select_features(arms: Sequence[Moments], outcomes: int) -> tuple[int, ...]:
 def _budget(arm: Moments) -> int:
     """In a ramp, the few users of a small early phase have the most say in the slopes."""
     each = arm.sampling.units_per_feature
-    return min(arm.users // each, 4 * arm.units // each)
+    return min(arm.users // each, 2 * arm.units // each)
 
 
 def adjusted_means(arms: Sequence[Moments], treated: int, outcomes: int) -> AdjustedMeans:
