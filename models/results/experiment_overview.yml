@@ -52,6 +52,15 @@ models:
       - name: is_sequential
         data_type: boolean
         description: Only the sequential intervals are valid, since it is running, open-ended, stopped or replanned.
+      - name: unit
+        data_type: string
+        description: What was randomised, as `unit` names it, or `time slot` in a switchback.
+      - name: units
+        data_type: bigint
+        description: How many of those the results cover.
+      - name: phases
+        data_type: string
+        description: Each planned split, control first, and its first day. Null without `phases`.
       - name: is_sealed
         data_type: boolean
         description: Its results have settled, and runs no longer recompute them.

@@ -28,13 +28,24 @@ def test_the_same_bytes_every_time(folder, tmp_path):
         assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
 
 
-def test_four_even_experiments_on_separate_users(demo):
+def test_six_experiments_on_separate_users(demo):
     assignments = demo.assignments.to_pandas()
     splits = pd.crosstab(assignments.variant, assignments.experiment_id)
-    assert list(splits) == ["confusing_button", "faster_pages", "lossy_beacons", "new_tab"]
-    assert stats.chisquare(splits).pvalue.min() > 0.05
+    even = ["confusing_button", "faster_pages", "lossy_beacons", "new_tab"]
+    assert set(splits) == {*even, "new_search", "team_carts"}
+    assert stats.chisquare(splits[even]).pvalue.min() > 0.05
     assert assignments.user_id.is_unique
-    assert len(demo.events) == approx(150_000, rel=0.05)
+    assert len(demo.events) == approx(180_000, rel=0.05)
+
+
+def test_one_is_a_ramp_and_one_is_by_account(demo):
+    assignments = demo.assignments.to_pandas()
+    ramp = assignments.query("experiment_id == 'new_search'")
+    phases = pd.cut(ramp.assigned_at.dt.day, [1, 5, 8, 15])
+    shares = (ramp.variant == "treatment").groupby(phases, observed=True).mean()
+    assert list(shares) == approx([0.1, 0.25, 0.5], abs=0.05)
+    accounts = assignments.groupby("account_id").variant
+    assert accounts.ngroups == approx(120, abs=2) and set(accounts.nunique()) == {1}
 
 
 def test_each_experiment_shows_its_story(demo):

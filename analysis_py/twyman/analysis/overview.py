@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from twyman.analysis.evidence import Evidence
 from twyman.analysis.outlook import mde_date
-from twyman.plan.clock import from_micros
+from twyman.plan.clock import DAY, from_micros
 
 
 @dataclass
@@ -29,6 +29,9 @@ class OverviewRow:
     tags: str | None
     alpha: float
     mde_reached_on: date | None
+    unit: str
+    units: int
+    phases: str | None
 
 
 def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
@@ -53,4 +56,17 @@ def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
         ", ".join(analysis.experiment.tags) or None,
         evidence.settings.alpha,
         mde_date(evidence),
+        "time slot" if analysis.slots else analysis.experiment.unit,
+        sum(evidence.everyone.units()),
+        _phases(evidence),
     )
+
+
+def _phases(evidence: Evidence) -> str | None:
+    """Such as `95/5, 80/20 from 2026-03-09`."""
+    described: list[str] = []
+    for starts_us, shares in evidence.analysis.phases:
+        split = "/".join(f"{100 * share:.3g}" for share in shares or ()) or "an unknown split"
+        day = from_micros(evidence.plan.calendar.day_of(starts_us) * DAY).date()
+        described.append(f"{split} from {day}" if described else split)
+    return ", ".join(described) or None

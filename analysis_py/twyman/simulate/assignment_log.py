@@ -35,6 +35,9 @@ def assignment_log(
     variant[len(first.user) :] += 1
 
     attributes = {**effects.population.attributes, "platform": _logged_platform(effects)}
+    accounts = (
+        {} if enrolment.account is None else {"account_id": ids("a", enrolment.account[user])}
+    )
     return pa.table(
         {
             "experiment_id": labels([experiment.experiment_id], np.zeros_like(user)),
@@ -42,6 +45,7 @@ def assignment_log(
             "variant": labels(list(experiment.variants), variant % len(experiment.variants)),
             "assigned_at": timestamps(shop, to_ms(day)),
             **{name: labels(LEVELS[name], codes[user]) for name, codes in attributes.items()},
+            **accounts,
         }
     )
 

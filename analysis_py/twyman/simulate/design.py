@@ -1,6 +1,6 @@
 """What to simulate, as plain data: the shop, its experiments and their treatments."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 
@@ -67,6 +67,8 @@ class Experiment:
     share: float = 1.0  # of the shop's users
     start_day: int = 0
     days: int | None = None  # default: until the shop's last day
+    later_weights: Mapping[int, Sequence[float]] = field(default_factory=dict)  # from each day on
+    accounts: int | None = None  # if so many are randomised, each of users who click alike
 
     def __post_init__(self) -> None:
         if unknown := sorted(set(self.treatments) - set(self.variants)):

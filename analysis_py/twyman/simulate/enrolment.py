@@ -19,23 +19,40 @@ class Enrolment:
     end_day: int
     variant: np.ndarray  # position in experiment.variants; -1 if never assigned
     exposure_day: np.ndarray
+    account: np.ndarray | None = None
 
     def having(self, variant: str) -> np.ndarray:
         return self.variant == list(self.experiment.variants).index(variant)
 
 
 def enrol(
-    rng: np.random.Generator, experiment: Experiment, shop: Shop, users: int, visits: Visits
+    rng: np.random.Generator,
+    experiment: Experiment,
+    shop: Shop,
+    population: Population,
+    visits: Visits,
 ) -> Enrolment:
     """Assigns each user at their first visit during the experiment."""
     end_day = shop.days if experiment.days is None else experiment.start_day + experiment.days
+    users = len(population)
     during = visits.keep((visits.day >= experiment.start_day) & (visits.day < end_day))
     exposure_day = np.full(users, float(end_day))
     np.minimum.at(exposure_day, during.user, during.day)
     weights = np.array(list(experiment.variants.values()), dtype=float)
     variant = rng.choice(len(weights), users, p=weights / weights.sum())
+    for day, later in sorted(experiment.later_weights.items()):
+        redrawn = rng.choice(len(later), users, p=np.divide(later, sum(later)))
+        variant = np.where(exposure_day >= day, redrawn, variant)
+    account = None
+    if experiment.accounts:
+        sizes = rng.lognormal(0, 0.7, experiment.accounts)
+        ranks = np.argsort(np.argsort(population.click_rate * rng.lognormal(0, 0.5, users)))
+        account = np.searchsorted(np.cumsum(sizes) / sizes.sum(), ranks / users)
+        earliest = np.argsort(exposure_day)
+        present, first = np.unique(account[earliest], return_index=True)
+        variant = variant[earliest[first]][present.searchsorted(account)]
     takes_part = (exposure_day < end_day) & (rng.random(users) < experiment.share)
-    return Enrolment(experiment, end_day, np.where(takes_part, variant, -1), exposure_day)
+    return Enrolment(experiment, end_day, np.where(takes_part, variant, -1), exposure_day, account)
 
 
 @dataclass(frozen=True)

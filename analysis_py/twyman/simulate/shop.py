@@ -40,7 +40,7 @@ def simulate_shop(
 
     population = draw_population(rng, users, shop)
     visits = first_visits(population).plus(other_visits(rng, population, shop))
-    enrolments = [enrol(rng, experiment, shop, users, visits) for experiment in experiments]
+    enrolments = [enrol(rng, experiment, shop, population, visits) for experiment in experiments]
     effects = Effects(population, enrolments)
     visits = treated_visits(rng, visits, effects, shop)
     return Traffic(

@@ -1,4 +1,5 @@
-# Four experiments on a simulated shop. One is healthy; each of the others has a planted fault.
+# Six experiments on a simulated shop: a healthy one, three with a planted fault, a ramp, and one
+# that is randomised by account.
 sources:
   events: {path: events.parquet}
   assignments: {path: assignments.parquet}
@@ -48,3 +49,25 @@ experiments:
     owner: search
     tags: [navigation]
     primary: clicks_per_user
+  new_search:
+    description: A new search engine, ramped from 10% to 50%. It changes nothing.
+    owner: search
+    start: 2026-03-02
+    days: 14
+    control: control
+    variants: {control: 90, treatment: 10}
+    phases:
+      - {start: 2026-03-06, variants: {control: 75, treatment: 25}}
+      - {start: 2026-03-09, variants: {control: 50, treatment: 50}}
+    primary: page_views_per_user
+    metrics: [click_through_rate]
+  team_carts:
+    description: A cart that a whole account shares.
+    owner: checkout
+    start: 2026-03-02
+    days: 14
+    control: control
+    variants: {control: 0.5, treatment: 0.5}
+    unit: account_id
+    primary: clicks_per_user
+    metrics: [page_views_per_user]
