@@ -88,6 +88,8 @@ def _counts(world: World, day: int, key: int) -> dict[str, pa.Table]:
         "day_number": day_numbers.repeat(2),
         "variant_key": [0, 1] * day,
         "users": cells[: 2 * day],
+        "units": cells[: 2 * day],
+        "phase_key": [0] * 2 * day,
         "users_assigned_earlier": [0] * 2 * day,
         "users_in_two_variants": np.kron(world.users_in_two_variants[:day], [1, 0]),
     }

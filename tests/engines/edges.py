@@ -1,4 +1,4 @@
-"""One data set for every engine: the demo, and two experiments full of awkward rows."""
+"""One data set for every engine: the demo, and experiments full of awkward rows."""
 
 from datetime import datetime, timedelta
 from tempfile import TemporaryDirectory
@@ -61,7 +61,14 @@ EXPERIMENTS = {
         "covariates": ["tenure", "age", "seats"],
     },
     "triggered": EDGES | {"primary": "orders", "metrics": [], "trigger": "add_to_cart"},
+    "moving_accounts": EDGES
+    | {"primary": "orders", "metrics": ["conversion", "load_time_p75"], "unit": "account_id"}
+    | {"phases": [{"start": "2026-03-09"}], "segments": ["industry"]},
+    "switching": EDGES
+    | {"primary": "order_value", "metrics": ["urls_seen", "load_time_p75"]}
+    | {"switchback": {"by": "city", "minutes": 240, "washout_minutes": 20}},
 }
+CITIES = ["Zürich", AWKWARD]
 
 HOUR, DAY = 3600, 86400
 # By user: seconds from the start, an event name, and the page that a click names.
@@ -84,7 +91,8 @@ VISITS = {
 def definitions(**sources):
     document = yaml.safe_load((PACKAGE_DIR / "starters" / "demo.yml").read_text())
     for experiment in document["experiments"].values():
-        experiment["start"] = str(experiment["start"])
+        for part in (experiment, *experiment.get("phases", ())):
+            part["start"] = str(part["start"])
     document["metrics"] |= METRICS
     document["experiments"] |= EXPERIMENTS
     document.setdefault("settings", {})["exclude_users"] = "is_employee"
@@ -108,14 +116,36 @@ def tables():
     events = _stack(demo[0], shop.events, _edge_events())
     # A type with a zone, which engines would show on their own clocks.
     instants = events["occurred_at"].cast(pa.timestamp("us", "UTC"))
+    refunds = _refunds(rng, assigned["user_id"].to_pylist())
+    users = _users(rng, assigned["user_id"].to_pylist()[50:])
+    accounts = [f"{AWKWARD} {number}" for number in range(90)]
     return {
-        "events": _with(events, occurred_at=instants),
+        "events": _with(events, occurred_at=instants, city=rng.choice(CITIES, len(events))),
         "assignments": _stack(
-            demo[1], assigned, _with(assigned, experiment_id=["triggered"] * count), _edge_users()
+            demo[1],
+            assigned,
+            _with(assigned, experiment_id=["triggered"] * count),
+            _edge_users(),
+            _without_users(rng, accounts),
         ),
-        "refunds": _refunds(rng, assigned["user_id"].to_pylist()),
-        "users": _users(rng, assigned["user_id"].to_pylist()[50:]),
+        "refunds": refunds,
+        "users": _with(users, account_id=rng.choice(accounts, len(users))),
+        "accounts": pa.table({"account_id": accounts, "industry": ["oil", "art"] * 45}),
     }
+
+
+def _without_users(rng, accounts):
+    """Accounts, of which a ramp moves some, and time slots."""
+    rows = [("moving_accounts", account, None, 3 * n) for n, account in enumerate(accounts)]
+    rows += [("moving_accounts", account, None, 200) for account in accounts[:8]]
+    rows += [("switching", None, city, hour) for city in CITIES for hour in range(0, 336, 4)]
+    return pa.Table.from_pylist(
+        [
+            {"experiment_id": name, "account_id": account, "city": city}
+            | {"assigned_at": START + timedelta(hours=hours), "variant": rng.choice(list(VARIANTS))}
+            for name, account, city, hours in rows
+        ]
+    )
 
 
 def without_late_events(everything):

@@ -158,3 +158,44 @@ def test_it_shows_itself_and_escapes_text(users):
     card = twyman.analyze(users.rename(columns={"spend": "<i>", "country": "<u>"}), **PLAN)
     shown = card._repr_html_()
     assert "&lt;i&gt;" in shown and "&lt;u&gt;" in shown and "<i>" not in shown
+
+
+@pytest.fixture
+def seats():
+    rng = np.random.default_rng(3)
+    company = np.repeat(np.arange(40), np.ceil(rng.lognormal(3, 1, 40)).astype(int))
+    spend = rng.normal(20, 3, 40)[company] + rng.normal(0, 5, len(company))
+    group = np.where(company % 2, "new", "old")
+    return pd.DataFrame({"company": company, "group": group, "spend": spend}).sample(
+        frac=1, random_state=0
+    )
+
+
+@pytest.mark.parametrize("rows_of_a_user", [1, 2])
+def test_a_unit_gives_the_jackknife_of_units_whatever_the_blocks(
+    seats, rows_of_a_user, monkeypatch
+):
+    monkeypatch.setattr(marts, "_USERS_PER_BLOCK", 100)
+    place = seats.groupby("company").cumcount() // rows_of_a_user
+    seats["user_id"] = seats.company.astype(str) + "-" + place.astype(str)
+    card = twyman.analyze(seats, unit="company", metrics="spend", quantiles=0.5, **PLAN)
+
+    variance, row = 0, headline(card, "spend")
+    for _, arm in seats.groupby("group"):
+        others = [arm.spend[arm.company != company].mean() for company in set(arm.company)]
+        variance += ((np.array(others) - arm.spend.mean()) ** 2).sum()
+    assert row.std_error == pytest.approx(variance**0.5)
+    assert (row.control_units, row.variant_units, row.is_trusted) == (20, 20, True)
+    assert row.control_users + row.variant_users == seats.user_id.nunique()
+    median = seats.query("group == 'old'").spend.quantile(0.5, interpolation="lower")
+    assert headline(card, "spend_p50").control_value == pytest.approx(median)
+
+
+def test_a_unit_that_is_not_given_is_named_but_a_hash_bucket_or_a_setting_is_not(seats, users):
+    alert = check(twyman.analyze(seats, metrics="spend", **PLAN), "assignment_unit")
+    assert alert.status == "alert" and "unit: company" in alert.message
+
+    drawn = seats.rename(columns={"company": "bucket"}).assign(model=seats.group + " model")
+    for frame in (drawn, users):
+        card = twyman.analyze(frame, metrics="spend", **PLAN)
+        assert check(card, "assignment_unit").status == "pass"

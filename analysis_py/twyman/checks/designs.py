@@ -48,7 +48,7 @@ def slot_coverage(evidence: Evidence) -> Readings:
         message = (
             f"In {empty} of {int((present > 0.5).sum())} regions no slot has a row of any metric. "
             "Regions are matched as text: check that the sources spell them alike, and that they "
-            "cover the same times."
+            "cover the same times, to the minute."
         )
         return [(EXPERIMENT, Reading("alert", message, empty))]
     p_value = balance_p_value(everyone.moments(slots.times))

@@ -90,7 +90,9 @@
         inner join ({{ twyman.slot_steps(spec.slots) }}) as slots
             on {{ spec.slots.region }} = _region
             and {{ twyman.whole('until_us', spec.slots.length_us) }} = _step
-            and until_us >= _opens_us and until_us < _closes_us
+            and until_us >= _opens_us
+            {#- A row with only a date fits no slot that is shorter than its day. #}
+            and {{ 'until_us' if spec.relation.name == 'sessions' else '_latest_us' }} < _closes_us
     {%- endif %}
 {%- endmacro %}
 
