@@ -87,7 +87,7 @@ MISTAKES = [
     *((METRIC, wrong, f"metrics.m{key}", advice) for wrong, key, advice in METRICS),
     *((PRIMARY, wrong, f"experiments.e{key}", advice) for wrong, key, advice in EXPERIMENTS),
     ("control: a", "control: A", "experiments.e", "is not a variant"),
-    ("    days: 14\n", "", "experiments.e", "start and days"),
+    ("    start: 2026-03-02\n", "", "experiments.e", "give a start"),
     ("2026-03-02", "02/03/2026", "experiments.e.start", "02/03/2026"),
     (SPLIT, "{a: 1, b: 0}", "experiments.e.variants.b", "greater than 0"),
     (SPLIT, "[a, null]", "experiments.e.variants.1", "is empty"),

@@ -164,4 +164,4 @@ def _check_experiment(definitions: Definitions, place: str, experiment: Experime
     if experiment.trigger:
         _check_table(definitions, f"{place}.trigger.of", experiment.trigger.of, timed=True)
     if experiment.start is None and "events" in definitions.sources:
-        raise InputError(f"{place}.start: start and days are required when there are events.")
+        raise InputError(f"{place}.start: is required when there are events.")

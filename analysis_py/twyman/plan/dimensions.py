@@ -48,9 +48,7 @@ def find_dimensions(definitions: Definitions, sources: Mapping[str, StagedSource
     if "events" in sources or len(names) < len(definitions.fact_tables):
         for name, experiment in definitions.experiments.items():
             if experiment.start is None:
-                raise InputError(
-                    f"experiments.{name}.start: start and days are required when there are events."
-                )
+                raise InputError(f"experiments.{name}.start: is required when there are events.")
     return names
 
 
