@@ -229,5 +229,5 @@ def test_mistakes(tmp_path, changes, message):
 
 def test_only_rows_with_times_need_a_start(tmp_path):
     assert compiled(small(tmp_path, "user_id,amount\na,1", start=None, days=None)).metrics
-    with pytest.raises(InputError, match="start and days are required"):
+    with pytest.raises(InputError, match="start: is required"):
         compiled(small(tmp_path, "user_id,occurred_at\na,2026-03-03", start=None, days=None))

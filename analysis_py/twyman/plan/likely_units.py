@@ -18,11 +18,11 @@ from twyman.warehouse.base import QueryError
 
 SLOT_TIME = "assigned_at"
 # Buckets of a hash hold one variant too, but their users have nothing else in common.
-_NO_UNIT = re.compile(r"bucket|hash|seed|shard|salt|rand|variation|version|timestamp|_at$")
-# Rows of activity are many, so only columns with such names are read from them.
+_NO_UNIT = re.compile(r"bucket|hash|seed|shard|salt|random|variation|version|timestamp|_at$")
+# Each column costs a scan, so those of other sources are read only if they have such a name.
 _LIKELY = re.compile(
-    r"(account|org|organi[sz]ation|company|team|tenant|workspace|household|group|school|store)"
-    r"[ _-]?(id|key|name)?"
+    r"(account|org|organi[sz]ation|company|customer|team|tenant|workspace|household|group|school"
+    r"|store|merchant|clinic|market)[ _-]?(id|key|name|uuid)?"
 )
 _GLANCED_ROWS = 2000
 
@@ -114,22 +114,19 @@ class _Search:
         known = known.union(*(words(getattr(metric, "value", None)) for metric in metrics))
         taken = {find_column(column, available) for column in known}
         columns = [fold(c) for c in available if c not in taken and not _NO_UNIT.search(fold(c))]
-        is_list = name in ("assignments", *self.staging.dimensions.tables)
-        is_plain = is_list and not (source.preset or source.from_event)
+        is_plain = name == "assignments" and not (source.preset or source.from_event)
         return [column for column in columns if is_plain or _LIKELY.fullmatch(column)]
 
     def _is_mixed(self, head: dict[str, list[str]], column: str) -> bool:
-        """Whether the first rows rule it out. They can speak for later experiments only if it
-        has so few values that it is no unit."""
+        """Whether the first rows rule it out. They may not hold every experiment."""
+        if _LIKELY.fullmatch(column) and len(self.definitions.experiments) > 1:
+            return False
         variants = defaultdict(set)
         for row, (value, variant) in enumerate(zip(head[column], head["variant"], strict=True)):
             if value and variant and variant != "NA":
                 variants[head.get("experiment_id", head[column])[row], value].add(variant)
         mixed = {value for (_, value), own in variants.items() if len(own) > 1}
-        distinct = len({value for _, value in variants})
-        return len(mixed) > distinct / 2 and (
-            distinct < 6 or len(self.definitions.experiments) == 1
-        )
+        return len(mixed) > len({value for _, value in variants}) / 2
 
     def _rows(self, source: str, user: str | None, unit: str) -> str:
         listed = f"{self.experiment} as experiment_id, variant, {unit} as unit_id"
