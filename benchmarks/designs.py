@@ -23,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("designs", nargs="*", default=list(DESIGNS))
     parser.add_argument("--splits", type=int, default=1000)
-    parser.add_argument("--planted", type=int, default=100, help="worlds with a 10%% lift")
+    parser.add_argument("--planted", type=int, default=200, help="worlds with a 10%% lift")
     arguments = parser.parse_args()
     print("| Design | Metric | Estimates | False positives | Untrusted | Lift found | Covered |")
     print("|---|---|--:|--:|--:|--:|--:|")

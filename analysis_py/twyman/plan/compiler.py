@@ -88,7 +88,7 @@ def compile_plan(
     attributes = AttributePlanner(planner)
     for analysis in computed:
         _add_attributes(analysis, attributes)
-        analysis.slots = plan_slots(analysis, metrics, definitions.known_metrics, scope, registry)
+    plan_slots(computed, metrics, definitions.known_metrics, scope, registry)
     if not is_glance:
         find_likely_units(computed, definitions, scope, relations, base_dir)
     designs = plan_designs(analyses, scope, registry)

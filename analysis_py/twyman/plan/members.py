@@ -1,9 +1,11 @@
 """Gives every row a user where a source names only an account, or a region and a time."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import timedelta
 
+from twyman.definitions.design import Switchback
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import Experiment
 from twyman.errors import InputError, did_you_mean
@@ -149,8 +151,7 @@ def _lent_to_members(
 
 def _with_slots(source: StagedSource, definitions: Definitions, dialect: Dialect) -> StagedSource:
     """A switchback's time slots stand where other experiments have users."""
-    user = "own.user_id" if "user_id" in source.columns else dialect.cast("null", "text")
-    changes = {}
+    names: dict[str, list[str]] = defaultdict(list)  # by the SQL of their regions
     for name, experiment in definitions.experiments.items():
         if not (switchback := experiment.switchback):
             continue
@@ -160,14 +161,23 @@ def _with_slots(source: StagedSource, definitions: Definitions, dialect: Dialect
                     f"experiments.{name}.switchback: the assignments have no column '{column}'. "
                     f"{did_you_mean(column, source.available)}"
                 )
-        region = f"own.{dialect.quote(fold(switchback.by))}" if switchback.by else "'all'"
-        time = dialect.cast("own.assigned_at", "text")
-        slot = f"{dialect.text(name + ' in ')} || {region} || ' from ' || {time}"
-        is_own = f"own.experiment_id = {dialect.text(name)}"
-        is_shared = "experiment_id" in source.columns
-        user = f"case when {is_own} then {slot} else {user} end" if is_shared else slot
-        changes = {"user_id": user}
-    return _rewritten(source, changes, "", dialect) if changes else source
+        names[region_of(switchback, dialect)].append(dialect.text(name))
+    if not names:
+        return source
+    since = f"' from ' || {dialect.cast('own.assigned_at', 'text')}"
+    if "experiment_id" not in source.columns:
+        return _rewritten(source, {"user_id": f"{next(iter(names))} || {since}"}, "", dialect)
+    slots = [
+        f"when experiment_id in ({', '.join(own)}) "
+        f"then experiment_id || ' in ' || {region} || {since}"
+        for region, own in names.items()
+    ]
+    others = "else user_id" if "user_id" in source.columns else ""
+    return _rewritten(source, {"user_id": f"case {' '.join(slots)} {others} end"}, "", dialect)
+
+
+def region_of(switchback: Switchback, dialect: Dialect) -> str:
+    return dialect.quote(fold(switchback.by)) if switchback.by else dialect.cast("'all'", "text")
 
 
 def _rewritten(

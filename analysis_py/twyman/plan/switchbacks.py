@@ -1,6 +1,8 @@
 """A switchback's time slots: which rows they take, and what predicts their values."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from twyman.definitions.design import Switchback
 from twyman.definitions.metric import (
@@ -16,6 +18,7 @@ from twyman.errors import InputError
 from twyman.plan.clock import DAY, HOUR, MINUTE
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.lineage import row_metrics
+from twyman.plan.members import region_of
 from twyman.plan.model import Analysis
 from twyman.plan.registry import Registry
 from twyman.plan.scope import Scope
@@ -33,61 +36,80 @@ def suits_slots(name: str, known: Mapping[str, Metric]) -> bool:
 
 
 def plan_slots(
-    analysis: Analysis,
+    analyses: Sequence[Analysis],
     metrics: Mapping[str, MetricPlan],
     known: Mapping[str, Metric],
     scope: Scope,
     registry: Registry,
-) -> Slots | None:
-    """Asks each table that it reads for a copy of its rows under their slots. Raises InputError."""
-    switchback, place = analysis.experiment.switchback, f"experiments.{analysis.experiment_id}"
-    if switchback is None:
-        return None
+) -> None:
+    """Sets `slots`, and asks each table for a copy of its rows under them. Raises InputError."""
+    alike: dict[Switchback, list[Analysis]] = defaultdict(list)
+    for analysis in analyses:
+        if analysis.experiment.switchback:
+            _require_metrics_of_rows(analysis, known)
+            alike[analysis.experiment.switchback].append(analysis)
+    for switchback, own in alike.items():
+        length_us, region = round(switchback.minutes * MINUTE), region_of(switchback, scope.dialect)
+        slots = {"region": region, "length_us": length_us}
+        slots["washout_us"] = round(switchback.washout_minutes * MINUTE)
+        readers: dict[str | None, dict[int, str]] = defaultdict(dict)
+        for analysis in own:
+            for total in (total for name in analysis.roles for total in metrics[name].totals):
+                readers[total.table][analysis.key] = analysis.experiment_id
+        for table in (table for table in registry.tables if table.name in readers):
+            relation, names = table.spec["relation"], readers[table.name]
+            place = f"experiments.{next(iter(names.values()))}.switchback.by"
+            if switchback.by:
+                scope.column(relation.get("table", relation["name"]), fold(switchback.by), place)
+            table.slotted.append(table.spec | {"slots": slots | {"analysis_keys": list(names)}})
+
+        previous = (
+            f"coalesce(max(variant) over (partition by _experiment_key, {region} order by "
+            f"_assigned_us range between {length_us * 3 // 2} preceding and 1 preceding), "
+            f"'{MISSING}')"
+        )
+        column = registry.attribute("region", "label", region)
+        starts = _starts(region, [analysis.experiment_id for analysis in own], scope)
+        for analysis in own:
+            regions = _count_regions(analysis, switchback, starts.get(analysis.experiment_id))
+            analysis.slots = Slots(
+                Covariate(column, "category", levels=regions),
+                registry.attribute("previous variant", "label", previous),
+                analysis.starts_us,
+                min(max(length_us, HOUR), DAY),
+            )
+
+
+def _require_metrics_of_rows(analysis: Analysis, known: Mapping[str, Metric]) -> None:
     for name in analysis.roles:
         if not suits_slots(name, known):
             raise InputError(
-                f"{place}: '{name}' follows users, but a switchback compares time slots. Use a "
-                "sum, count, average, quantile or ratio of rows, without a window, and list the "
-                "experiment's own under `metrics`."
+                f"experiments.{analysis.experiment_id}: '{name}' follows users, but a switchback "
+                "compares time slots. Use a sum, count, average, quantile or ratio of rows, "
+                "without a window, and list the experiment's own under `metrics`."
             )
-    length_us, by = round(switchback.minutes * MINUTE), switchback.by and fold(switchback.by)
-    region = scope.dialect.quote(by) if by else scope.dialect.cast("'all'", "text")
-    slots = {"analysis_key": analysis.key, "region": region, "length_us": length_us}
-    slots["washout_us"] = round(switchback.washout_minutes * MINUTE)
-    read = {total.table for name in analysis.roles for total in metrics[name].totals}
-    for table in (table for table in registry.tables if table.name in read):
-        relation = table.spec["relation"]
-        if by:
-            scope.column(relation.get("table", relation["name"]), by, f"{place}.switchback.by")
-        table.slotted.append(table.spec | {"slots": slots})
-
-    previous = (
-        f"max(variant) over (partition by _experiment_key, {region} order by _assigned_us "
-        f"range between {length_us * 3 // 2} preceding and 1 preceding)"
-    )
-    regions = _count_regions(analysis, switchback, region, scope)
-    return Slots(
-        Covariate(registry.attribute("region", "label", region), "category", levels=regions),
-        registry.attribute("previous variant", "label", f"coalesce({previous}, '{MISSING}')"),
-        analysis.starts_us,
-        min(max(length_us, HOUR), DAY),
-    )
 
 
-def _count_regions(analysis: Analysis, switchback: Switchback, region: str, scope: Scope) -> int:
-    """Refuses assignments whose rows are not the starts of slots of that length."""
-    source, dialect = scope.staging.assignments, scope.dialect
-    is_own = f"experiment_id = {dialect.text(analysis.experiment_id)}"
+def _starts(region: str, experiments: list[str], scope: Scope) -> dict[Any, Any]:
+    """By experiment, a frame of its slots' regions and times."""
+    source, names = scope.staging.assignments, list(map(scope.dialect.text, experiments))
+    name = "experiment_id" if "experiment_id" in source.columns else names[0]
     rows = scope.warehouse.read(
-        f"select distinct {region} as region, assigned_at from ({source.sql}) as t "
-        f"where user_id is not null and {is_own if 'experiment_id' in source.columns else 'true'}"
+        f"select distinct {name} as experiment, {region} as region, assigned_at "
+        f"from ({source.sql}) as t where user_id is not null and {name} in ({', '.join(names)})"
     )
-    frame = rows.to_pandas().sort_values("assigned_at")
-    minutes = frame.groupby("region").assigned_at.diff().dt.total_seconds().dropna() / 60
+    return dict(iter(rows.to_pandas().sort_values("assigned_at").groupby("experiment")))
+
+
+def _count_regions(analysis: Analysis, switchback: Switchback, starts: Any) -> int:
+    """Refuses assignments whose rows are not the starts of slots of that length."""
+    if starts is None:
+        return 0
+    minutes = starts.groupby("region").assigned_at.diff().dt.total_seconds().dropna() / 60
     if (minutes < 0.9 * switchback.minutes).mean() > 0.1:
         raise InputError(
             f"experiments.{analysis.experiment_id}.switchback.minutes: the assignments' rows are "
             f"typically {minutes.median():.3g} minutes apart, and not {switchback.minutes:g}. Each "
             "must be the start of a slot" + ("." if switchback.by else ", or give regions as `by`.")
         )
-    return min(frame.region.nunique(), MOST_REGIONS)
+    return min(starts.region.nunique(), MOST_REGIONS)

@@ -103,13 +103,16 @@
         select
             *,
             _starts_us + {{ slots.washout_us }} as _opens_us,
-            least(_starts_us + {{ slots.length_us }}, lead(_starts_us) over (partition by _region order by _starts_us))
-                as _closes_us
+            least(
+                _starts_us + {{ slots.length_us }},
+                lead(_starts_us) over (partition by _experiment_key, _region order by _starts_us)
+            ) as _closes_us
         from (
-            select distinct user_key as _slot_key, {{ slots.region }} as _region, _assigned_us as _starts_us
+            select distinct
+                _experiment_key, user_key as _slot_key, {{ slots.region }} as _region, _assigned_us as _starts_us
             from {{ ref('twyman_stg_assignments') }} as assignments
             inner join {{ ref('twyman_users') }} as users on assignments.user_id = users.user_id
-            where _reason is null and _experiment_key = {{ slots.analysis_key }}
+            where _reason is null and _experiment_key in ({{ slots.analysis_keys | join(', ') }})
         ) as starts
     ) as slots
     cross join (values (0), (1)) as steps (later)
