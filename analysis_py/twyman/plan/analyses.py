@@ -15,11 +15,11 @@ from twyman.plan.clock import DAY, NEVER, from_micros, to_micros
 from twyman.plan.horizons import Horizons
 from twyman.plan.lineage import row_metrics, sources_of
 from twyman.plan.model import Analysis, Stage
+from twyman.stats.sequential import OPEN_DAYS
 
 _ONLY_VARIANT = "everyone"
 SHORTEST_NOVELTY_DAYS = 4
 LONGEST_NOVELTY_DAYS = 14
-_LEAST_OPEN_DAYS = 28
 
 
 def list_analyses(definitions: Definitions, horizons: Horizons) -> list[Analysis]:
@@ -129,8 +129,5 @@ def analysis_of(
 
 
 def _open_days(elapsed_us: int) -> int:
-    """An open end stays over a day ahead of the run, so every span is finite and none complete.
-
-    Checks share their false alerts among the days, so there are several weeks of them at once.
-    """
-    return min(max(math.ceil(elapsed_us / DAY) + 2, _LEAST_OPEN_DAYS), MAX_DAYS)
+    """An open end stays over a day ahead of the run, so every span is finite and none complete."""
+    return min(max(math.ceil(elapsed_us / DAY) + 2, OPEN_DAYS), MAX_DAYS)

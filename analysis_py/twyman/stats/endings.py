@@ -8,7 +8,7 @@ _DAY = 24
 _LEAST_ROWS = 20  # so that their absence is no chance
 _STRAGGLERS = 0.05  # of the rows that were due: clients that keep an old assignment
 _LEAST_ACTIVE_DAYS = 3  # fewer are a roster being loaded
-_LEAST_PACE = 1 / 3  # of a usual day's rows; less is enrolment that tapers
+_LEAST_PACE = 0.45  # of a usual day's rows; less is enrolment that tapers
 _LEAST_SILENT_HOURS = 3 * _DAY
 _LEAST_LAUNCHED_HOURS = 2 * _DAY
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 # With no planned end, the days after which a sequence is tightest. An `mde` takes over as soon as
 # it is in reach by then; were it tiny, it alone would hide even a vast effect for years.
-_OPEN_DAYS, _OPEN_DAYS_WITH_MDE = 28, 90
+OPEN_DAYS, _OPEN_DAYS_WITH_MDE = 28, 90
 
 
 class Tuning(NamedTuple):
@@ -23,7 +23,7 @@ class Tuning(NamedTuple):
 
     @classmethod
     def of(cls, days: float | None, mde: float | None) -> "Tuning":
-        return cls(days) if days else cls(_OPEN_DAYS_WITH_MDE if mde else _OPEN_DAYS, mde)
+        return cls(days) if days else cls(_OPEN_DAYS_WITH_MDE if mde else OPEN_DAYS, mde)
 
 
 def sequential_z(progress: float, alpha: float = 0.05) -> float:
