@@ -1,8 +1,11 @@
-{# A source's rows with `_user_id`: the user known for the row's id, or else that id itself. #}
-{% macro identified(rows, plan) -%}
+{# A source's rows with `_user_id`: their device, the user known for their id, or else that id. #}
+{% macro identified(rows, plan, is_date=none) -%}
     {%- set identities = ref('twyman_stg_identities') -%}
+    {%- do ref('twyman_device_spells') -%}
     {%- set own_id = 'coalesce(unidentified.user_id, unidentified.anonymous_id)' -%}
-    {%- if plan.identities.columns -%}
+    {%- if plan.constants.by_device -%}
+        {{ twyman.on_devices(rows, is_date or plan.events.is_dated, plan) }}
+    {%- elif plan.identities.columns -%}
         select unidentified.*, coalesce(identities.user_id, {{ own_id }}) as _user_id
         from ({{ rows }}) as unidentified
         left join (select * from {{ identities }} where _reason is null) as identities

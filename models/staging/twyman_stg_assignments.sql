@@ -1,7 +1,8 @@
 {%- set plan = twyman.plan() -%}
 {%- set has = plan.assignments.columns or {} -%}
 {%- set dimensions = plan.dimensions or {'joins': {}} -%}
-{%- set identified = twyman.identified(plan.assignments.sql, plan) -%}
+{%- set identified = 'select *, anonymous_id as _user_id from (' ~ plan.assignments.sql ~ ') as t'
+    if plan.constants.by_device else twyman.identified(plan.assignments.sql, plan) -%}
 {%- do ref('twyman_stg_facts') -%}
 
 with
@@ -33,6 +34,7 @@ matched as (
         {{ '_user_id' if 'user_id' in has or 'anonymous_id' in has else twyman.text('_row') }}
             as user_id,
         {{ twyman.listed(plan.assignments.carried, 'assignments.') }}
+        assignments.anonymous_id as _device_id,
         assignments.variant,
         assignments.assigned_at,
         assignments._experiment_id,
@@ -59,6 +61,7 @@ select
     {{ twyman.listed(plan.assignments.carried) }}
     _experiment_id as experiment_id,
     variant,
+    _device_id,
     _row,
     _experiment_key,
     _variant_key,

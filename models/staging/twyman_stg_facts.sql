@@ -17,7 +17,7 @@ facts as (
         identified.user_id is null as _is_anonymous,
         {{ twyman.hash_of(['_user_id'] + columns) }} as _hash,
         case when is_case then _problem else {{ twyman.reason_to_set_aside(plan) }} end as _reason
-    from ({{ twyman.identified(plan.facts.sql, plan) }}) as identified
+    from ({{ twyman.identified(plan.facts.sql, plan, '_is_date') }}) as identified
 ),
 
 ranked as (

@@ -24,7 +24,8 @@ select
     case
         when _problem is not null then _problem
         when user_id is null or anonymous_id is null then 'unattributed'
-        when is_shared then 'shared_by_users'
+        -- Several accounts can lead to one device, but one device cannot lead to several users.
+        when is_shared then '{{ 'used' if plan.constants.by_device else 'shared_by_users' }}'
         when repeat_number > 1 then 'duplicate'
     end as _reason
 from counted

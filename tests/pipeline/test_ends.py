@@ -1,4 +1,4 @@
-"""Stopped and open-ended experiments over two nights. Treatment is launched on day 9."""
+"""Stops, open ends and a holdout over two nights. Treatment is launched on day 9."""
 
 import math
 from typing import NamedTuple
@@ -26,6 +26,8 @@ METRICS = {
     "again": {"type": "followed_by", "of": "sales", "within_minutes": 1440},
 }
 OPEN, STOPPED = {"days": None}, {"stopped": "2026-03-11"}
+HOLDOUT = {"control": "held", "variants": {"held": 10, "launched": 90}}
+HOLDOUT |= {"assignments_logged": "on_change"}
 EVERY_KIND = {"metrics": list(METRICS), "guardrails": {"median": "50%", "again": "50%"}}
 
 
@@ -71,10 +73,26 @@ def simulate(name, case, rng, users=1500):
     return roster[is_logged], sales[3 * rng.random(len(day)) < np.where(is_changed, case.rate, 1)]
 
 
+def simulate_holdout(rng, users=6000):
+    """Two launches of +10% each, long before the start. A tenth of the users join late."""
+    ids, is_held = 10**6 + np.arange(users), rng.random(users) < 0.1
+    joined = np.where(np.arange(users) % 10, -30, rng.uniform(-30, 14, users))
+    owners = np.repeat(np.arange(users), rng.poisson(50 * rng.gamma(6, 1 / 6, users)))
+    day = rng.uniform(-44, 21, len(owners))
+    rate = np.where(
+        is_held[owners] | (day < joined[owners]), 1, 1.1 ** np.digitize(day, [-20, -10])
+    )
+    sales = pd.DataFrame({"user_id": ids[owners], "occurred_at": START + day * DAY, "price": 1.0})
+    roster = pd.DataFrame({"user_id": ids, "assigned_at": START + joined * DAY})
+    roster["experiment_id"], roster["variant"] = "holdout", np.where(is_held, "held", "launched")
+    return roster, sales[1.21 * rng.random(len(day)) < rate]
+
+
 @pytest.fixture(scope="module")
 def sources():
     rng = np.random.default_rng(5)
-    rosters, sales = zip(*(simulate(*case, rng) for case in CASES.items()), strict=True)
+    worlds = [*(simulate(*case, rng) for case in CASES.items()), simulate_holdout(rng)]
+    rosters, sales = zip(*worlds, strict=True)
     return {"assignments": pd.concat(rosters), "sales": pd.concat(sales)}
 
 
@@ -88,7 +106,7 @@ def nights(sources, tmp_path_factory):
             | case.plan
             | (night > 9 and case.edit or {})
             for name, case in CASES.items()
-        }
+        } | {"holdout": experiment(primary="orders", **HOLDOUT)}
         project.define(metrics=METRICS, experiments=entries, settings={"settle_days": 10})
         project.run(as_of=(START + night * DAY).isoformat())
         names = ("overview", "results", "decisions", "guardrails", "checks", "daily")
@@ -194,6 +212,16 @@ def test_a_launch_that_the_definitions_lack_gets_a_note_that_offers_the_stop(nig
     assert set(found.index) == {"turned", "silent"} and notes(nights[9], "ended_early").empty
     assert found.str.contains("`stopped: 2026-03-11`").all() and "treatment" in found["turned"]
     assert lifts["silent"] < 0.15 and lifts["stopped"] == approx(0.4, abs=0.12)
+
+
+def test_a_holdout_gives_the_joint_effect_of_earlier_launches(nights):
+    tables = nights[20]
+    row, checks = tables["results"].loc["holdout"], tables["checks"].loc["holdout"]
+
+    assert row.control_users + row.variant_users == 6000
+    assert row.lift_low < 1.1 * 1.1 - 1 < row.lift_high < row.lift_low + 0.12
+    assert row.is_trusted and row.variance_reduction > 0.2
+    assert checks.query("status in ('note', 'alert')").message.tolist() == []
 
 
 def test_a_stop_is_refused_with_stages():

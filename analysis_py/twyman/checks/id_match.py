@@ -6,9 +6,11 @@ A low match alone proves nothing: an experiment may take few users, and few user
 from collections import Counter
 from typing import NamedTuple
 
+from twyman.checks.devices import rows_without_device
 from twyman.checks.reach import Reach, Use
 from twyman.checks.rows import Reading
 from twyman.checks.wording import counted, percent
+from twyman.definitions.design import DEVICE
 
 _SPELLINGS = {
     "letter_case": "in another letter case, as with ABC and abc",
@@ -48,11 +50,11 @@ def id_match(reach: Reach, use: Use) -> Reading | None:
     )
     by_chance = look_alike_rate * users * (ids.total - ids.assigned)
     has_reference = use.source != "events" and "events" in reach.evidence.plan.definitions.sources
-    return (
-        _respelt(use.source, same, matches, by_chance)
-        or _unmatched(use.source, ids, same, users, has_reference)
-        or _matched_in_part(use.source, ids, 1 - same / users, has_reference)
-    )
+    found = _respelt(use.source, same, matches, by_chance)
+    found = found or _unmatched(use.source, ids, same, users, has_reference)
+    if reach.evidence.analysis.experiment.unit == DEVICE and same:
+        return found or rows_without_device(reach, use)
+    return found or _matched_in_part(use.source, ids, 1 - same / users, has_reference)
 
 
 def _respelt(source: str, same: int, others: Counter[str], by_chance: float) -> Reading | None:
