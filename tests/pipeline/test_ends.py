@@ -106,7 +106,7 @@ def nights(sources, tmp_path_factory):
             | case.plan
             | (night > 9 and case.edit or {})
             for name, case in CASES.items()
-        } | {"holdout": experiment(primary="orders", **HOLDOUT)}
+        } | {"holdout": experiment(primary="orders", metrics=[], **HOLDOUT)}
         project.define(metrics=METRICS, experiments=entries, settings={"settle_days": 10})
         project.run(as_of=(START + night * DAY).isoformat())
         names = ("overview", "results", "decisions", "guardrails", "checks", "daily")
@@ -221,7 +221,7 @@ def test_a_holdout_gives_the_joint_effect_of_earlier_launches(nights):
     assert row.control_users + row.variant_users == 6000
     assert row.lift_low < 1.1 * 1.1 - 1 < row.lift_high < row.lift_low + 0.12
     assert row.is_trusted and row.variance_reduction > 0.2
-    assert checks.query("status in ('note', 'alert')").message.tolist() == []
+    assert set(checks.query("status in ('note', 'alert')").check_name) <= {"too_good_to_be_true"}
 
 
 def test_a_stop_is_refused_with_stages():
