@@ -101,6 +101,7 @@ def tables():
         "renewals": pd.DataFrame({"user_id": accounts, "occurred_at": renewed_at}),
         "days": dated[["user_id", "occurred_at"]],
         "carts": world.sales[["made_on", "occurred_at"]].dropna(),
+        "screens": world.assignments[["anonymous_id"]].assign(width=lambda t: t.index % 2 * 1.0),
     }
     return {name: as_arrow(frame) for name, frame in found.items()}
 
@@ -113,6 +114,8 @@ def as_arrow(frame):
 
 def definitions(sources, **changes):
     counts = {name: {"type": "count", "of": name} for name in ("renewals", "days", "carts")}
+    if "screens" in sources:
+        counts["wide"] = {"type": "count", "of": "sales", "where": "width > 0"}
     entry = SPLIT | PLAN | {"primary": "orders", "metrics": ["median_price", *counts]} | changes
     sources = sources | {"carts": sources["carts"] | {"columns": {"anonymous_id": "made_on"}}}
     experiments = dict.fromkeys(["fewer", "logins", "stories"], entry)
@@ -122,9 +125,9 @@ def definitions(sources, **changes):
 @pytest.fixture(scope="module")
 def by_user(tables, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("devices")).write(**tables)
-    identities = project.sources.pop("identities")  # so that the events link the devices
+    later = {name: project.sources.pop(name) for name in ("identities", "screens")}
     project.define(**definitions(project.sources, unit="user_id")).run(as_of=AS_OF)
-    project.sources["identities"] = identities
+    project.sources |= later
     return project, project.rows("experiment_checks", check_name="multiple_variants")
 
 
@@ -164,6 +167,8 @@ def test_orders_give_what_they_would_if_they_named_their_device(project, tables,
     assert len(project.rows("user_metrics", experiment_id=name)) == len(roster)
     assert (found.carts == truth).all() and (found.orders == truth).mean() > 0.999
     assert (found.days == truth)[is_only_device].all()  # a date cannot always tell two apart
+    widths = tables["screens"].to_pandas().set_index("anonymous_id").width[truth.index]
+    assert (found.wide == found.orders * widths).all() and found.wide.any()
     assert result.is_trusted and result.lift_low < lift < result.lift_high
     assert result.lift == approx(project.result(name, "carts").lift, abs=0.005)
     assert result.is_significant == bool(lift)

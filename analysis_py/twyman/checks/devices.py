@@ -17,7 +17,8 @@ _ALERT_LEVEL = 0.002
 def split_by_device(evidence: Evidence) -> str | None:
     """Advice on the users in two variants, if their devices explain them."""
     in_two = evidence.assigned_users("users_in_two_variants")
-    if not (in_two and evidence.analysis.is_timed):
+    has_devices = DEVICE in evidence.plan.sql.assignments.columns
+    if not (in_two and has_devices and evidence.analysis.is_timed):
         return None
     counts = evidence.aggregates.group("device_splits", analysis_key=evidence.analysis.key)
     if not counts or (share := counts["users"].sum() / in_two) < _LEAST_EXPLAINED:
