@@ -26,7 +26,7 @@ def _corrected(evidence: Evidence) -> dict[Subject, tuple[float, str]]:
     found = {}
     for c, p_value in zip(evidence.comparisons, corrected_p_values(evidence), strict=True):
         if c.is_headline and c.effect and p_value is not None:
-            prefix = "corrected " if p_value > evidence.valid_p_value(c.effect) else ""
+            prefix = "" if math.isclose(p_value, evidence.valid_p_value(c.effect)) else "corrected "
             found[Subject(c.metric.name, c.variant)] = p_value, prefix + p_is(p_value)
     return found
 
