@@ -44,6 +44,7 @@ def stopped_when_significant(folder: Path, splits: int, users: int = 1000) -> pd
     rejections = {
         "crossed on any day": stops.index,
         "and is significant once stopped there": _confirmed(folder, rows, plans, stops),
+        "one look at the end": at_the_end,
         "crossed, or passed one look at the end": stops.index.union(at_the_end),
     }
     counts = {
