@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from twyman.analysis.evidence import Evidence
+from twyman.checks.devices import split_by_device
 from twyman.checks.families import corrected
 from twyman.checks.frames import OverlapRow
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, skipped
@@ -47,6 +48,8 @@ def read_overlap(evidence: Evidence, judged: Sequence[tuple[OverlapRow, Outcome]
         "alert": f"{found} That blurs the variants' difference: fix the assignment service "
         "and run the experiment again.",
     }
+    if advice := split_by_device(evidence):
+        messages |= dict.fromkeys(["note", "alert"], f"{found} {advice}")
     return [(EXPERIMENT, Reading(outcome.status, messages[outcome.status], row.share, row.p_value))]
 
 

@@ -73,7 +73,7 @@ def _shortfalls(evidence: Evidence, due_us: int, sources: Sequence[str]) -> list
         message = (
             f"The rows of {source} end at {_time(last.at_us)}, but are due until "
             f"{_time(needed_us)}. Load the missing data, or set as_of to the time that they reach."
-        )
+        ) + " If the experiment has ended, set `stopped`." * analysis.is_open_ended
         gaps.append(Shortfall(missing_us, message))
     # Each source is pruned by its own rule, so none speaks for another's beginning.
     for source in sorted(plan.horizons.edges.keys() & sources):

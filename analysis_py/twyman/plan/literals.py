@@ -5,6 +5,7 @@ from typing import Any
 
 from twyman.definitions.document import Definitions
 from twyman.plan.clock import DAY, MINUTE, SECOND, Calendar, from_micros
+from twyman.plan.devices import by_device
 from twyman.plan.model import Analysis
 from twyman.sources.event_names import is_purchase
 from twyman.warehouse.dialect import Dialect
@@ -20,6 +21,7 @@ def constants(
         "as_of": dialect.time(from_micros(as_of_us)),
         "first_new_key": time.time_ns(),
         "day_us": DAY,
+        "by_device": by_device(definitions),
         "calendar": calendar._asdict(),
         "exposure_lag_us": round(settings.exposure_lag_seconds * SECOND),
         "session_gap_us": max(round(settings.session_gap_minutes * MINUTE), 1),

@@ -21,6 +21,7 @@ from twyman.plan.horizons import Horizons
 from twyman.plan.registry import RowTable
 from twyman.plan.traits import Covariate, Grouping, Slots
 from twyman.plan.variables import Column, Total, Variable, apply
+from twyman.stats.sequential import OPEN_DAYS
 
 Stage = Literal["ab", "canary", "full", "history"]
 # Of the totals, where a design needs them. A user is measured only until a ramp moves users.
@@ -66,8 +67,8 @@ class Analysis(BaseModel):
 
     @property
     def planned_days(self) -> float:
-        if self.is_open_ended:
-            return (self.ends_us - self.starts_us) / DAY
+        if self.is_open_ended:  # checks share their false alerts among as many after a stop
+            return max((self.ends_us - self.starts_us) / DAY, OPEN_DAYS)
         return self.experiment.days or 1.0
 
     @property

@@ -7,6 +7,7 @@ from pathlib import Path
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.errors import InputError
 from twyman.plan.clock import from_micros
+from twyman.plan.devices import by_device, require_device_ids, require_one_kind_of_id
 from twyman.plan.dimensions import Dimensions, borrow, find_dimensions
 from twyman.plan.keyed_sources import as_cases, graded_rows, sampled_columns
 from twyman.plan.members import id_columns, with_members
@@ -74,6 +75,9 @@ def stage(
     to_lend = set().union(*mentioned.values())
     for table, columns in sampled_columns(definitions).items():
         mentioned[table] |= columns
+    require_one_kind_of_id(definitions)
+    for table in definitions.fact_tables if by_device(definitions) else ():
+        mentioned[table] |= {"anonymous_id"}
     sources = {
         name: stage_source(
             name,
@@ -93,6 +97,8 @@ def stage(
     sources |= {name: as_cases(sources[name], dialect) for name in definitions.case_tables}
     sources |= graded_rows(definitions, sources, dialect)
     lenders = find_dimensions(definitions, sources)
+    if by_device(definitions):
+        require_device_ids(sources, lenders)
     types = {name: _engine_types(source, warehouse) for name, source in sources.items()}
     tables = {
         name: _complete(name, kind, sources.get(name), dialect) for name, kind in kinds.items()

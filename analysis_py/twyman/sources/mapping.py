@@ -104,7 +104,7 @@ def plan_filters(context: Context, scan: Scan, kind: Kind, preset: Preset) -> li
 
 def require_columns(context: Context, scan: Scan, kind: Kind, found: Collection[str]) -> None:
     required = list(REQUIRED[kind])
-    if kind == "events" and "anonymous_id" in found:
+    if kind in ("events", "facts", "dimensions") and "anonymous_id" in found:
         required.remove("user_id")
     if context.source.from_event:
         required += ["event_name", *(["assigned_at"] * (kind == "assignments"))]
