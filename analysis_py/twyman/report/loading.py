@@ -65,6 +65,7 @@ def _read(database: duckdb.DuckDBPyConnection) -> Results:
         "definitions": select("metrics", ""),
         "decisions": select("decisions", "order by variant"),
         "checks": select("checks", "order by check_name, metric, segment, variant"),
+        "causes": select("causes", "order by check_name, variant, measure, day"),
         "guardrails": select("guardrails", "order by verdict != 'fail', metric, variant"),
         "daily": select("daily", "where segment = 'all' order by day"),
         "days_since_exposure": select("days_since_exposure", "order by days_since_exposure"),

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 from twyman.checks.wording import counted
 from twyman.definitions.defaults import LEAST_EXPERIMENTS
 from twyman.report import calls, figures, prose, readings, sections, wording
+from twyman.report.causes import cause_charts
 from twyman.report.forest import axis_for
 from twyman.report.programme import programme_of
 from twyman.report.results import Results
@@ -56,6 +57,7 @@ def environment(**escaping: object) -> Environment:
     jinja.globals["embedded"] = False  # in a page that is not ours
     for show in (
         calls.calls,
+        cause_charts,
         counted,
         prose.finding,
         prose.plain,

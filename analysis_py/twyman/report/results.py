@@ -33,6 +33,7 @@ class Experiment:
     definitions: list[Row]
     decisions: list[Row]
     checks: list[Row]
+    causes: list[Row]
     guardrails: list[Row]
     daily: list[Row]
     days_since_exposure: list[Row]

@@ -13,6 +13,7 @@ _TABLES = (
     "results",
     "decisions",
     "checks",
+    "causes",
     "guardrails",
     "overview",
     "metrics",

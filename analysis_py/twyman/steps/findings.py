@@ -15,6 +15,9 @@ from twyman.analysis.programme import ProgrammeRow, finished_results, programme_
 from twyman.analysis.results import ResultRow
 from twyman.analysis.tenure import TenureRow
 from twyman.checks.battery import run_checks
+from twyman.checks.causes.people import People
+from twyman.checks.causes.rows import CauseRow
+from twyman.checks.causes.search import Causes
 from twyman.checks.inputs import input_checks
 from twyman.checks.rows import CheckRow
 from twyman.checks.source_checks import source_checks
@@ -28,7 +31,7 @@ from twyman.steps.examples import with_lines
 from twyman.steps.experiments import Conclusions, experiment_rows
 from twyman.steps.failed_metrics import with_metric_errors, without_blanks
 from twyman.steps.glossary import MetricRow
-from twyman.steps.planning import read_plan
+from twyman.steps.planning import read_plan, read_request
 from twyman.steps.records import (
     ExperimentRecord,
     InputRow,
@@ -46,7 +49,7 @@ from twyman.warehouse.base import Models
 KINDS = (
     *(OverviewRow, ResultRow, CheckRow, GuardrailRow, DecisionRow, DailyRow, TenureRow),
     *(QuantileRow, RolloutRow, PlanRow, InputRow, RunRow, ExperimentRecord, SeenRow, MetricRow),
-    ProgrammeRow,
+    *(ProgrammeRow, CauseRow),
 )
 
 
@@ -65,10 +68,12 @@ def findings_step(models: Models) -> pa.Table:
         for e in everything
         if e.analysis.is_comparison
     ]
-    checks = run_checks(compared)
+    request = read_request(read("twyman_request")["request"][0].as_py())
+    checks, causes = run_checks(compared), Causes(People(plan, models, request["relations"]))
     for evidence in compared:
         key = evidence.analysis.key
-        checks[key] = with_metric_errors(evidence, checks[key] + source_checks(evidence))
+        explained = causes.explain(evidence, checks[key])
+        checks[key] = with_metric_errors(evidence, explained + source_checks(evidence))
     watched = {e.analysis.experiment_id: e for e in everything if e.analysis.stage == "full"}
 
     reusable: list[Any] = []
@@ -80,7 +85,7 @@ def findings_step(models: Models) -> pa.Table:
         decisions = [overruled(past.with_losses(row), stages) for row in concluded.decisions]
         record = experiment_record(past, concluded.model_dump_json(), is_final)
         record.has_stopped = concluded.has_stopped
-        reusable += rows
+        reusable += [*rows, *causes.by_day(rows)]
         current += [*stages, *decisions, *past.checks(), record]
 
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]

@@ -1,0 +1,1 @@
+{{ twyman.published('causes') }}
