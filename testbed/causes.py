@@ -192,7 +192,7 @@ def _lose_events(planted: Planted, rng: np.random.Generator):
         arms.append(LossArm(moments, moments.users, np.count_nonzero(own)))
     if telemetry_loss(*arms).p_value * DAYS >= 0.005:
         return None
-    fault = ExcessLoss.among([arm.moments for arm in arms])
+    fault = ExcessLoss.among([arm.moments for arm in arms], [arm.users_at_risk for arm in arms])
     cause = _search(fault, traits, day, variant, [lost, at_risk])
 
     first, last = cause.days[:2] if cause.days else (0, DAYS)

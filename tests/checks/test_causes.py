@@ -45,6 +45,8 @@ def alerts(project, name):
         ),
         ("free_plan", 'treatment lacks N of its users whose plan is "free"; elsewhere', 70),
         ("one_manager", "treatment lacks N of its users with one particular value of manager;", 90),
+        ("ramp", 'treatment lacks N of its users whose browser is "safari"; elsewhere', 70),
+        ("teams", 'treatment lacks N of its units of account_id whose tier is "gold";', 90),
         ("clicks", 'from 2026-03-10, treatment loses about N of its "click" events;', 30),
         ("purchases", 'treatment loses N of its "purchase" events among users whose browser', 90),
     ],
@@ -58,12 +60,24 @@ def test_the_planted_cause_leads_the_alert_and_reaches_the_reason(project, name,
     assert project.rows("experiment_overview", experiment_id=name).is_sealed.item()
 
 
+def test_triggered_users_are_searched_if_only_they_are_uneven(project):
+    (message,) = alerts(project, "triggered")
+
+    assert 'treatment lacks all of its triggered users whose browser is "safari";' in message
+
+
+def test_a_fault_among_some_users_is_not_offered_as_a_ramp(project):
+    (message,) = alerts(project, "safari")
+
+    assert "changes from day to day" in message and "ramp" not in message
+
+
 def test_a_loss_that_is_everywhere_has_no_cause(project):
     (message,) = alerts(project, "anywhere")
 
     assert message.endswith(
-        "No cause stands out among the days and 6 attributes "
-        "(platform, country, tenure, browser, plan and manager)."
+        "No cause stands out among the days and 7 attributes "
+        "(platform, country, tenure, browser, plan, manager and 1 more)."
     )
     assert not project.rows("experiment_causes", experiment_id="anywhere").is_affected.any()
     assert project.rows("experiment_causes", experiment_id="healthy").empty

@@ -1,7 +1,12 @@
+import html
+import re
+from types import SimpleNamespace
+
 import pytest
 
 from tests.report.browsing import launched
 from twyman.cli.report import present
+from twyman.report.notebook import scorecard_html
 
 
 @pytest.fixture(
@@ -31,3 +36,31 @@ def shown(tmp_path, capsys, monkeypatch):
 @pytest.fixture(scope="module")
 def browser():
     yield from launched()
+
+
+def flat(text):
+    untagged = re.sub(
+        r"<style>.*?</style>|</?[a-z][^>]*>|\\", "", text.replace("<p>", " "), flags=re.S
+    )
+    return " ".join(html.unescape(untagged).split())
+
+
+@pytest.fixture
+def forms(shown, tmp_path):
+    """Every form of the report on the experiment `one`, as running text."""
+
+    def render(tables):
+        terminal, report = shown(tables), tmp_path / "report"
+        files = {
+            "page": "experiments/one.html",
+            "markdown": "experiments/one.md",
+            "summary": "summary.md",
+            "index": "index.html",
+        }
+        texts = {form: (report / name).read_text(encoding="utf-8") for form, name in files.items()}
+        texts |= {"terminal": terminal, "notebook": scorecard_html(tables.arrow())}
+        found = SimpleNamespace(**{form: flat(text) for form, text in texts.items()})
+        found.full = [text for form, text in vars(found).items() if form != "index"]
+        return found
+
+    return render

@@ -107,6 +107,18 @@ class Tables:
                 self.result(**row, aggregation="single", lift=0.0)
         return self
 
+    def cause(self, population, measure="Share of new users in b"):
+        """A fault on the last two of five days."""
+        about = {"check_name": "sample_ratio", "measure": measure, "population": population}
+        for day in range(5):
+            shares = {
+                "share": 0.2 if day > 2 else 0.5,
+                "expected_share": 0.5,
+                "share_elsewhere": 0.49,
+            }
+            self.add("causes", **about, **shares, day=date(2026, 3, 2 + day), is_affected=day > 2)
+        return self
+
     def check(self, name, status, message, **subject):
         return self.add("checks", check_name=name, status=status, message=message, **subject)
 
@@ -139,7 +151,7 @@ def estimate(lift):
 def everything_named(text):
     """An experiment with every section, and `text` wherever users' text can stand."""
     other = f"{text}2"
-    about = dict.fromkeys(["description", "control", "owner"], text)
+    about = dict.fromkeys(["description", "control", "owner", "unit"], text) | {"units": 40}
     tables = Tables().experiment(
         text, reason=text, variants=[text], **about, tags=text.split(",")[0]
     )
@@ -148,7 +160,7 @@ def everything_named(text):
     tables.result(text, role="primary", variant=text).curves(text, text)
     tables.result(text, role="primary", variant=other)
     tables.result(text, variant=text, segment=text, segment_value=text)
-    tables.funnel(other, [text, other], text)
+    tables.funnel(other, [text, other], text).cause(text, text)
     subject = {"metric": text, "variant": text, "message": text}
     tables.add("checks", **subject, check_name="novelty", segment=text, status="alert")
     tables.add("guardrails", **subject, margin=0.05, is_relative=True, harm=0.01, verdict="pass")

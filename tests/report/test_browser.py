@@ -57,7 +57,7 @@ def test_charts_show_tags_in_labels_as_text(browser, tmp_path):
     present(everything_named(name).write(tmp_path), quiet=True)
     with opened(browser, tmp_path, PHONE) as page:
         follow(page)
-        assert drawn_charts(page) == 3
+        assert drawn_charts(page) == 4
         assert page.locator(".chart a").count() == 0
         assert name in page.locator("#quantiles .ytitle").text_content()
 

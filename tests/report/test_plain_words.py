@@ -1,7 +1,6 @@
 """The terminal, the Markdown and the pages tell one story, in words that need no manual."""
 
 import csv
-import html
 import re
 from types import SimpleNamespace
 
@@ -15,34 +14,6 @@ from twyman.report.notebook import scorecard_html
 from twyman.report.prose import plain
 from twyman.report.quantiles import curves
 from twyman.rollout.stages import RolloutRow, _mark_current
-
-
-def flat(text):
-    untagged = re.sub(
-        r"<style>.*?</style>|</?[a-z][^>]*>|\\", "", text.replace("<p>", " "), flags=re.S
-    )
-    return " ".join(html.unescape(untagged).split())
-
-
-@pytest.fixture
-def forms(shown, tmp_path):
-    """Every form of the report on the experiment `one`, as running text."""
-
-    def render(tables):
-        terminal, report = shown(tables), tmp_path / "report"
-        files = {
-            "page": "experiments/one.html",
-            "markdown": "experiments/one.md",
-            "summary": "summary.md",
-            "index": "index.html",
-        }
-        texts = {form: (report / name).read_text(encoding="utf-8") for form, name in files.items()}
-        texts |= {"terminal": terminal, "notebook": scorecard_html(tables.arrow())}
-        found = SimpleNamespace(**{form: flat(text) for form, text in texts.items()})
-        found.full = [text for form, text in vars(found).items() if form != "index"]
-        return found
-
-    return render
 
 
 def test_a_result_is_a_sentence_with_its_label_units_and_level(forms):
@@ -231,3 +202,31 @@ def test_results_of_an_earlier_version_still_render(tmp_path, capsys):
         f"experiment_{n}": stored[f"experiment_{n}"] for n in ("overview", "results", "decisions")
     }
     assert sentence in flat(scorecard_html(few))
+
+
+@pytest.mark.parametrize(
+    ("stored", "read"),
+    [
+        (
+            "load went from 3,591 to 6,856 (+90.9%): 40% are past 3,950 (control's value)",
+            "Load went from 3,591 ms to 6,856 ms (+90.9%): 40% are past 3,950 ms (control's value)",
+        ),
+        (
+            "errors is 0.0221, within its limit of 0.04. load is 12, surely past its limit of 9.",
+            "Errors is 2.21%, within its limit of 4.0%. Load is 12 ms, surely past its limit of 9 ms.",
+        ),
+        (
+            "errors is 0.013 worse. The harm is from -0.056 to +0.062, past its margin of 0.02.",
+            "Errors is 1.3 points worse. The harm is from -5.6 points to +6.2 points, past its "
+            "margin of 2 points.",
+        ),
+        (
+            "load is 1.5% worse, within its margin of 10.0%.",
+            "Load is 1.5% worse, within its margin of 10.0%.",
+        ),
+    ],
+)
+def test_stored_amounts_get_their_units(stored, read):
+    metrics = {"load": Metric("load", "Load", "ms"), "errors": Metric("errors", "Errors", "%")}
+
+    assert plain(stored, SimpleNamespace(metrics=metrics)) == read

@@ -122,6 +122,35 @@ def test_a_page_is_labelled_and_legible(browser, out, width, theme):
 
 
 @screens
+def test_a_cause_and_a_design_are_shown_above_the_results(browser, tmp_path, width, theme):
+    design = {"unit": "account_id", "units": 40, "phases": "95/5, 50/50 from 2026-03-04"}
+    tables = Tables().experiment("one", "untrustworthy", is_trusted=False, **design)
+    tables.check("sample_ratio", "alert", "Likely cause: b lacks some. It is uneven.")
+    present(tables.cause("safari users").write(tmp_path), quiet=True)
+
+    with opened(browser, tmp_path, width, theme) as page:
+        expect(page.locator("a.entry")).to_contain_text("Likely cause: b lacks some.")
+        follow(page)
+        assert drawn_charts(page) == 1
+        chart = page.locator(".cause")
+        expect(chart.locator(".legendtext")).to_have_text(["These users", "Planned", "Other users"])
+        shaded = chart.locator(".shapelayer path").bounding_box()
+        points = [
+            p.bounding_box()
+            for p in chart.locator(".plot, .overplot")
+            .locator(".trace")
+            .first.locator(".point")
+            .all()
+        ]
+        assert [point["x"] > shaded["x"] for point in points] == [False] * 3 + [True] * 2
+        chart.get_by_text("As a table").click()
+        expect(chart.locator("tr").last).to_have_text("2026-03-0620.0%50.0%49.0%")
+        for words in ("Randomised byaccount_id40 units", "50/50 from 2026-03-04"):
+            expect(page.locator(".facts")).to_contain_text(words)
+        assert page.evaluate(LEAST_CONTRAST) >= 4.5
+
+
+@screens
 def test_the_notebook_scorecard_styles_itself_and_nothing_else(browser, width, theme):
     screen = {"viewport": {"width": width, "height": 800}, "color_scheme": theme}
     with browser.new_context(offline=True, **screen) as context:

@@ -18,6 +18,11 @@ _NEXT_STEPS = {
     "waiting": "Wait for the last users' windows to close.",
     "not_started": "Nothing, until it starts.",
 }
+_WITHOUT_AN_END = {
+    "ship": "Roll it out, and record when you stopped it.",
+    "do_not_ship": "Keep control, and record when you stopped it.",
+    "keep_running": "Let it run.",
+}
 _FIGURES = re.compile(r": [+-][\d.,e+-]+%? \([^()]*p [=<] [^()]*\)")
 _POINTERS = re.compile(
     r" See also [^.]* in experiment_checks\.| Secondary metrics have [\d,]+ alert.*?\.(?= |$)"
@@ -108,6 +113,8 @@ def _next_step(state: str, primary: Reading | None, experiment: Experiment) -> s
             return _NEXT_STEPS["ship"]
         if stage.stage != "ab" or stage.status == "upcoming":
             return f"Complete the {name} before going further."
+    if experiment.is_open_ended and state in _WITHOUT_AN_END:
+        return _WITHOUT_AN_END[state]
     if state == "keep_running" and experiment.looks:
         return "Wait for an early stop, or the planned end."
     if state in ("ship", "do_not_ship") and not experiment.overview.is_complete:

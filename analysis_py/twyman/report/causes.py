@@ -30,7 +30,7 @@ def _chart(rows: list[Row]) -> CauseChart:
     ]
     days = [row.day.isoformat() for row in rows]
     traces = [
-        line(name, days, shares, colour, dash) | {"hovertemplate": "%{y:.1%}"}
+        line(name, days, shares, colour, dash) | {"hovertemplate": "%{y:.1%}", "cliponaxis": False}
         for name, shares, colour, dash in drawn
     ]
     x_axis = date_axis((rows[-1].day - rows[0].day).days + 1)

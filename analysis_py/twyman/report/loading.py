@@ -26,7 +26,7 @@ _SEGMENT_COLUMNS = """
 _ESSENTIAL = ("overview", "results", "decisions")
 # Results written by an earlier version lack these.
 _LATER_COLUMNS = {
-    "overview": ("owner", "tags", "alpha", "is_sealed", "is_sequential"),
+    "overview": ("owner", "tags", "alpha", "is_sealed", "is_sequential", "unit", "phases"),
     "daily": ("information_share",),
 }
 

@@ -4,10 +4,12 @@ Sealed experiments keep the sentences of the version that wrote them, so this is
 """
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from twyman.report.metrics import Metric
 from twyman.report.readings import read_result
-from twyman.report.results import Experiment, Row
+from twyman.report.results import Experiment, Results, Row
 from twyman.report.wording import UNTRUSTED
 
 _TABLES = {
@@ -22,6 +24,13 @@ _TABLES = {
 }
 # A name with no underscore may also be an ordinary word, but not where it opens a sentence.
 _NAMES = re.compile(r'`(?P<code>[^`\n]+)`|"[^"\n]*"|\b\w+_\w+|(?:^|(?<=[.?] ))\w+')
+_AMOUNT = r"[+-]?\d++(?:,\d{3})*+(?:\.\d+)?+(?:e[+-]\d+)?+(?!%)"
+_AMOUNTS = re.compile(
+    (
+        r"(?P<values>went from # to #|are past # \(control|is #, [a-z, ]+ its limit of #|\(now #\))"
+        r"|is # (?:worse|better)|harm is from # to #|its margin of #"
+    ).replace("#", _AMOUNT)
+)
 
 
 class Finding(NamedTuple):
@@ -30,16 +39,37 @@ class Finding(NamedTuple):
     message: str
 
 
-def plain(text: str | None, experiment: Experiment | None = None) -> str:
-    """With labels for metrics' names, words for tables' names, and quotes for backticks."""
-    metrics = experiment.metrics if experiment else {}
+def plain(text: str | None, about: Experiment | Results | None = None) -> str:
+    """With metrics' labels and units, words for tables' names, and quotes for backticks."""
+    metrics = about.metrics if about else {}
 
     def reword(found: re.Match[str]) -> str:
         if found["code"]:
             return f'"{found["code"]}"'
         return metrics[found[0]].label if found[0] in metrics else _TABLES.get(found[0], found[0])
 
-    return _NAMES.sub(reword, text or "")
+    return _NAMES.sub(reword, _with_units(text or "", metrics))
+
+
+def _with_units(text: str, metrics: Mapping[str, Metric]) -> str:
+    """An amount is of the metric that was named last."""
+
+    def reword(found: re.Match[str]) -> str:
+        subjects = rf"\b({'|'.join(map(re.escape, metrics))}) (?=is [\d-]|went from|\(now)"
+        named = re.findall(subjects, text[: found.end()])
+        metric = metrics.get(named[-1]) if named else None
+        if not (metric and metric.unit):
+            return found[0]
+
+        def show(number: re.Match[str]) -> str:
+            amount = float(number[0].replace(",", ""))
+            if found["values"]:
+                return metric.value(amount)
+            return metric.difference(amount)[number[0][0] not in "+-" :]
+
+        return re.sub(_AMOUNT, show, found[0])
+
+    return _AMOUNTS.sub(reword, text)
 
 
 def finding(check: Row, experiment: Experiment) -> Finding:

@@ -69,6 +69,17 @@ class Experiment:
     def is_sequential(self) -> bool:
         return bool(self.overview.is_sequential) or not self.overview.is_complete
 
+    @property
+    def is_open_ended(self) -> bool:
+        """And not stopped yet."""
+        overview = self.overview
+        return bool(overview.started_at and not (overview.planned_days or overview.is_complete))
+
+    @property
+    def phases(self) -> list[str]:
+        """Each split, and from when."""
+        return self.overview.phases.split(", ") if self.overview.phases else []
+
     @cached_property
     def looks(self) -> list[Row]:
         """The days on which it could have stopped early."""
@@ -162,6 +173,10 @@ class Results:
     inputs: list[Row]
     plans: list[Row]
     run: Row | None
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        return {name: metric for each in self.experiments for name, metric in each.metrics.items()}
 
     @property
     def set_aside(self) -> list[Row]:

@@ -12,7 +12,7 @@ from twyman.report.calls import calls
 from twyman.report.prose import finding, plain
 from twyman.report.readings import read_result
 from twyman.report.results import Experiment, Results, Row, grouped
-from twyman.report.wording import label, one_line, progress
+from twyman.report.wording import headcount, label, one_line, progress
 
 _IN_FULL, _IN_BRIEF, _OTHER_ALERTS, _PLANS, _ROWS = 5, 15, 3, 3, 8
 _USED_DESPITE = {
@@ -61,7 +61,7 @@ class Scorecard:
             tally = ", ".join(f"{n} {label(name).lower()}" for name, n in results.tally.items())
             self._say(f"{counted(len(experiments), 'experiment')}: {tally}.")
         for plan in results.plans[:_PLANS]:
-            self._say(f"Plan {plan.plan_name}: {plain(plan.message)}")
+            self._say(f"Plan {plan.plan_name}: {plain(plan.message, results)}")
         for source, rows in grouped(results.set_aside, lambda row: row.source_name).items():
             self._say(f"Rows set aside from {source}: {', '.join(map(_reason, rows))}.")
         for row in results.inputs:
@@ -71,7 +71,8 @@ class Scorecard:
 
     def _in_full(self, experiment: Experiment) -> None:
         overview = experiment.overview
-        facts = f"  {progress(overview)}, {counted(overview.users, 'user')}"
+        facts = f"  {progress(overview)}, {headcount(overview)}"
+        facts += f", split {overview.phases}" if overview.phases else ""
         self.console.print()
         self.console.print(self._text(experiment.name, "bold") + self._text(facts, "dim"))
         for call in calls(experiment):
@@ -138,10 +139,11 @@ class Scorecard:
                 lift = (
                     f" Lift {call.lift.change}, {call.lift.verdict.lower()}." if call.lift else ""
                 )
+                cause = f" {call.cause}" if call.state == "untrustworthy" else ""
                 table.add_row(
                     self._text(experiment.name + variant + sealed),
                     self._call(call.state),
-                    self._text(call.reason + lift)
+                    self._text(call.reason + cause + lift)
                     + self._text(kinds and f" See {kinds}.", "yellow"),
                 )
         self.console.print()

@@ -4,6 +4,8 @@ import math
 import re
 from typing import Any
 
+from twyman.checks.wording import counted
+
 # The most urgent first.
 STATES = (
     *("roll_back", "untrustworthy", "ship", "do_not_ship", "inconclusive"),
@@ -11,6 +13,7 @@ STATES = (
 )
 UNTRUSTED = "These figures are untrusted."
 
+_MEMBERS = {"user_id": "user", "anonymous_id": "device", "time slot": "time slot"}
 _LABELS = {
     "after_as_of": "After the as-of time",
     "ab": "A/B test",
@@ -78,6 +81,9 @@ def pause(overview: Any) -> str | None:
 
 def progress(overview: Any) -> str:
     days = overview.planned_days
+    if overview.started_at and not days and overview.elapsed_days:
+        day = math.ceil(overview.elapsed_days)
+        return f"Stopped on day {day}" if overview.is_complete else f"Day {day}, open-ended"
     if overview.is_complete and 0 < (overview.elapsed_days or 0) < (days or 0):
         return f"Stopped on day {math.ceil(overview.elapsed_days)} of {math.ceil(days)}"
     if overview.is_complete:
@@ -86,6 +92,23 @@ def progress(overview: Any) -> str:
     if paused := pause(overview):
         return "Ended, with windows still open" if paused == "waiting" else label(paused)
     return f"Day {math.ceil(overview.elapsed_days)} of {math.ceil(days)}" if days else "Running"
+
+
+def member(overview: Any) -> str:
+    """What its results count as users."""
+    return _MEMBERS.get(overview.unit, "user")
+
+
+def cluster(overview: Any) -> str | None:
+    """The column that was randomised, if each value can have several users."""
+    return None if overview.unit in (None, *_MEMBERS) else overview.unit
+
+
+def headcount(overview: Any) -> str:
+    members = counted(overview.users, member(overview))
+    if unit := cluster(overview):
+        return f"{members} in {counted(overview.units, 'unit')} of {unit}"
+    return members
 
 
 def stage_status(stage: Any) -> str:

@@ -50,12 +50,18 @@ class ExcessLoss:
     dispersions: np.ndarray  # by direction: the gap's variance, over Poisson's for that variant
 
     @classmethod
-    def among(cls, arms: Sequence[Moments]) -> Self:
-        """From the moments of each user's events lost and at risk, since loss clusters by user."""
-        lost, at_risk = np.transpose([arm.users * arm.mean for arm in arms])
+    def among(cls, arms: Sequence[Moments], users: Sequence[int]) -> Self:
+        """From the moments of each user's events lost and at risk, since loss clusters by user.
+
+        In phases or clusters, the moments are those of fewer users than there are.
+        """
+        lost, at_risk = np.transpose([n * arm.mean for n, arm in zip(users, arms, strict=True)])
         rates = lost / at_risk
         slopes = np.column_stack([np.ones(2), -rates])
-        squares = sum(slope @ arm.cross @ slope for slope, arm in zip(slopes, arms, strict=True))
+        squares = sum(
+            slope @ arm.cross @ slope * (n / arm.users) ** 2
+            for slope, arm, n in zip(slopes, arms, users, strict=True)
+        )
         others_noise = at_risk / at_risk[::-1] * rates[::-1] / rates.max()
         return cls(max(squares / lost.sum(), 1) * (1 + others_noise))
 

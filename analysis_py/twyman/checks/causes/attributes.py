@@ -43,7 +43,7 @@ def common_values(people: People, rows: str, users: int) -> dict[str, Attribute]
     if not people.labels:
         return {}
     columns = [f"attribute_{number}" for number in range(len(people.labels))]
-    turns, value = each_in_turn(columns, people.models.warehouse.dialect)
+    turns, value = each_in_turn(columns, people.dialect)
     is_sampled = f"random() < {_SAMPLED_USERS / users:.9f}" if users > _SAMPLED_USERS else "true"
     found = people.read(f"""
         select * from (

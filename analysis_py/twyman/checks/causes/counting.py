@@ -38,7 +38,7 @@ class Counter:
         return self.timeline.days[self._with_rows]
 
     def meets(self, conditions: Sequence[Condition]) -> str:
-        dialect = self.people.models.warehouse.dialect
+        dialect = self.people.dialect
         tests = (
             f"{self.attributes[name].code(dialect)} in ({', '.join(map(str, values))})"
             for name, values in conditions
@@ -73,7 +73,7 @@ class Counter:
         return self._found[where]
 
     def _query(self, where: str) -> str:
-        dialect = self.people.models.warehouse.dialect
+        dialect = self.people.dialect
         codes = [each.code(dialect) for each in self.attributes.values()]
         names = [f"code_{number}" for number in range(len(codes))]
         turns, code = each_in_turn([*names, "0"], dialect)

@@ -38,11 +38,11 @@ def explain_loss(check: CheckRow, evidence: Evidence, people: People) -> Explana
     else:
         events = _measured(people, row.evidence, exposed)
     rows = f"select *, {timeline.period_of('occurred_us')} as period from ({events}) as t"
-    users = people.with_attributes(exposed, analysis)
+    units = people.with_attributes(people.one_for_each_unit("exposures", analysis), analysis)
     counter = Counter(
         people,
         people.with_attributes(rows, analysis),
-        common_values(people, users, sum(evidence.everyone.users())),
+        common_values(people, units, sum(evidence.everyone.units())),
         timeline,
         len(analysis.variants),
         lambda sums: sums[..., keys, :],
@@ -50,7 +50,9 @@ def explain_loss(check: CheckRow, evidence: Evidence, people: People) -> Explana
     if not counter.days:
         return None
     arms = evidence.everyone.moments(loss_variables(plan, row.evidence)[:2])
-    teller = Teller(check, counter, counter.search(ExcessLoss.among([arms[key] for key in keys])))
+    users = evidence.everyone.users()
+    fault = ExcessLoss.among([arms[key] for key in keys], [users[key] for key in keys])
+    teller = Teller(check, counter, counter.search(fault))
     return _told(teller, analysis.variants, keys, table, plan)
 
 

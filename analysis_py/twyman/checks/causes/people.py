@@ -1,6 +1,6 @@
 """SQL for an analysis's users, with the attributes that their sources give them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,12 +8,15 @@ import pyarrow as pa
 
 from twyman.checks.causes.sources import WideSource, wide_sources
 from twyman.checks.causes.timeline import Timeline
+from twyman.definitions.design import DEVICE, USER
 from twyman.plan.clock import from_micros
 from twyman.plan.model import Analysis, Plan
 from twyman.plan.shapes import ASSIGNMENTS
+from twyman.sources.schema import fold
 from twyman.warehouse.base import Models
+from twyman.warehouse.dialect import Dialect
 
-_IDS = ("user_id", "anonymous_id")
+_IDS = (USER, DEVICE)
 # As for the models: Postgres misjudges the size of a staged source, and would loop over it.
 _PREAMBLES = {"postgres": "set local jit = off; set local enable_nestloop = off;"}
 
@@ -24,9 +27,12 @@ class People:
     models: Models
     source_relations: Mapping[str, str]  # of the sources that are dbt models
 
+    @property
+    def dialect(self) -> Dialect:
+        return self.models.warehouse.dialect
+
     def read(self, sql: str) -> pa.Table:
-        warehouse = self.models.warehouse
-        return warehouse.read(_PREAMBLES.get(warehouse.dialect.name, "") + sql)
+        return self.models.warehouse.read(_PREAMBLES.get(self.dialect.name, "") + sql)
 
     def model(self, name: str) -> str:
         return self.models.relations[f"twyman_{name}"]
@@ -43,16 +49,34 @@ class People:
             labels += [f"{source.name}.{a}" if a in labels else a for a in source.attributes]
         return labels
 
-    def with_attributes(self, rows: str, analysis: Analysis) -> str:
-        """Rows that have a `user_key`."""
-        joins = [
-            f"left join ({self._first_rows(source, analysis)}) as source_{number} "
-            f"on users.user_id = source_{number}._user_id"
-            for number, source in enumerate(self._sources)
-            if source.attributes
-        ]
+    def one_for_each_unit(self, model: str, analysis: Analysis) -> str:
+        """The `user_key`s in a model of an analysis's users. The first stands for a cluster."""
+        is_own = f"analysis_key = {analysis.key}"
+        users = f"select user_key from {self.model(model)} as t where {is_own}"
+        if not analysis.experiment.cluster:
+            return users
+        members = f"{self.model('units')} as t where {is_own}"
+        units = f"select unit_id from {members} and user_key in ({users})"
+        return f"select user_key from {members} and is_first_in_unit and unit_id in ({units})"
+
+    def with_attributes(self, rows: str, analysis: Analysis, is_of_units: bool = False) -> str:
+        """Rows that have a `user_key`. A source lends by user or by unit, as it is able to."""
+        unit, joins, columns = fold(analysis.experiment.cluster or ""), [], []
+        if unit:
+            units = f"select * from {self.model('units')} as t where analysis_key = {analysis.key}"
+            joins.append(f"inner join ({units}) as units on own.user_key = units.user_key")
+        for number, source in enumerate(self._sources):
+            has_ids = any(column in source.columns for column in _IDS)
+            by_unit = unit in source.columns and (is_of_units or not has_ids)
+            if source.attributes and (has_ids or by_unit):
+                first_rows = self._first_rows(source, analysis, unit if by_unit else None)
+                key = "units.unit_id" if by_unit else "users.user_id"
+                joins.append(f"left join ({first_rows}) as s{number} on {key} = s{number}._key")
+                columns += [f"s{number}.{column}" for column in source.attributes.values()]
+            else:
+                columns += [self.dialect.cast("null", "text")] * len(source.attributes)
         return f"""
-            select {", ".join(["own.*", *self._named("source_{}.")])}
+            select {", ".join(["own.*", *_numbered(columns)])}
             from ({rows}) as own
             inner join {self.model("users")} as users on own.user_key = users.user_key
             {" ".join(joins)}
@@ -60,7 +84,7 @@ class People:
 
     def without_ids(self, analysis: Analysis, timeline: Timeline) -> str:
         """Each row of the assignments is then a user."""
-        source, text = self._sources[0], self.models.warehouse.dialect.text
+        source, text = self._sources[0], self.dialect.text
         keys = " ".join(f"when {text(v)} then {key}" for key, v in enumerate(analysis.variants))
         period, is_inside = "0", "true"
         if "assigned_at" in source.columns:
@@ -68,7 +92,7 @@ class People:
             is_inside = f"assigned_at < {self._time(timeline.until_us)}"
             is_inside += f" and assigned_at >= {self._time(analysis.starts_us)}" * analysis.is_timed
         return f"""
-            select {", ".join([f"{period} as period", *self._named("")])},
+            select {", ".join([f"{period} as period", *_numbered(source.attributes.values())])},
                 case variant {keys} end as variant_key, 1 as part, 1 as whole
             from ({source.sql}) as t
             where {self._is_used(source, analysis)} and {is_inside}
@@ -78,30 +102,23 @@ class People:
     def _sources(self) -> list[WideSource]:
         return wide_sources(self.plan, self.source_relations, self.models.warehouse)
 
-    def _named(self, prefix: str) -> list[str]:
-        columns = [
-            prefix.format(number) + column
-            for number, source in enumerate(self._sources)
-            for column in source.attributes.values()
-        ]
-        return [f"{column} as attribute_{number}" for number, column in enumerate(columns)]
-
-    def _first_rows(self, source: WideSource, analysis: Analysis) -> str:
-        """One for each user: of the assignments, the first since the start if there is one."""
-        user_id = f"coalesce({', '.join(f't.{c}' for c in _IDS if c in source.columns)})"
-        linked = ""
-        if self.plan.sql.identities.columns:
+    def _first_rows(self, source: WideSource, analysis: Analysis, unit: str | None) -> str:
+        """One for each `_key`: of the assignments, the first since the start if there is one."""
+        key, linked = f"coalesce({', '.join(f't.{c}' for c in _IDS if c in source.columns)})", ""
+        if unit or analysis.experiment.unit == DEVICE:
+            key = self.dialect.quote(unit or DEVICE)
+        elif self.plan.sql.identities.columns:
             links = f"select * from {self.model('stg_identities')} as t where _reason is null"
-            linked = f"left join ({links}) as links on {user_id} = links.anonymous_id"
-            user_id = f"coalesce(links.user_id, {user_id})"
+            linked = f"left join ({links}) as links on {key} = links.anonymous_id"
+            key = f"coalesce(links.user_id, {key})"
         order = columns = list(source.attributes.values())
         if source.name == ASSIGNMENTS and "assigned_at" in source.columns:
             is_early = [f"assigned_at < {self._time(analysis.starts_us)}"] * analysis.is_timed
             order = [*is_early, "assigned_at", *columns]
         return f"""
             select * from (
-                select {", ".join(columns)}, {user_id} as _user_id, row_number() over (
-                    partition by {user_id} order by {", ".join(f"{c} nulls last" for c in order)}
+                select {", ".join(columns)}, {key} as _key, row_number() over (
+                    partition by {key} order by {", ".join(f"{c} nulls last" for c in order)}
                 ) as repeat_number
                 from ({source.sql}) as t {linked}
                 where {self._is_used(source, analysis)}
@@ -110,7 +127,7 @@ class People:
         """
 
     def _is_used(self, source: WideSource, analysis: Analysis) -> str:
-        text, conditions = self.models.warehouse.dialect.text, ["_problem is null"]
+        text, conditions = self.dialect.text, ["_problem is null"]
         if source.name == ASSIGNMENTS:
             conditions.append(f"variant in ({', '.join(map(text, analysis.variants))})")
             if "experiment_id" in source.columns:
@@ -118,4 +135,8 @@ class People:
         return " and ".join(conditions)
 
     def _time(self, micros: int) -> str:
-        return self.models.warehouse.dialect.time(from_micros(micros))
+        return self.dialect.time(from_micros(micros))
+
+
+def _numbered(columns: Iterable[str]) -> list[str]:
+    return [f"{column} as attribute_{number}" for number, column in enumerate(columns)]

@@ -23,5 +23,6 @@ class CauseRow:
 
 class Explanation(NamedTuple):
     sentences: str
-    is_found: bool
+    leads: bool  # they go before the alert's own
     days: list[CauseRow]
+    names_users: bool = False

@@ -1,5 +1,6 @@
 """Adds its cause to each alert that has one to look for."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,8 @@ from twyman.errors import InputError
 from twyman.warehouse.base import QueryError
 
 _SEARCHES = {"sample_ratio": explain_split, "telemetry_loss": explain_loss}
+# A ramp changes the split for everyone, and declaring one would hide a fault among a few.
+_RAMP_ADVICE = re.compile(r"If that was a ramp.* If not, find")
 _UNREADABLE = Explanation("No cause was sought: a source could not be read in full.", False, [])
 
 
@@ -32,13 +35,16 @@ class Causes:
     def _explained(self, evidence: Evidence, check: CheckRow) -> CheckRow:
         if check.status != "alert" or check.check_name not in _SEARCHES:
             return check
+        if evidence.analysis.slots:  # a switchback has no users to tell apart
+            return check
         try:
             found = _SEARCHES[check.check_name](check, evidence, self._people)
         except (InputError, QueryError):  # a column that no result needs must not stop the run
             found = _UNREADABLE
         if found is None:
             return check
-        parts = [found.sentences, check.message][:: 1 if found.is_found else -1]
+        own = _RAMP_ADVICE.sub("Find", check.message) if found.names_users else check.message
+        parts = [found.sentences, own] if found.leads else [own, found.sentences]
         check = replace(check, message=" ".join(parts))
         self._days.append((check, found.days))
         return check

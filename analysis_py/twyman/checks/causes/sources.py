@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from twyman.definitions.document import Definitions
 from twyman.definitions.metric import RowMetric
+from twyman.plan.members import id_columns
 from twyman.plan.mentions import mentions, used_metrics, words
 from twyman.plan.model import Plan
 from twyman.plan.shapes import ASSIGNMENTS
@@ -41,6 +42,7 @@ def _widened(name: str, plan: Plan, relation: str | None, warehouse: Warehouse) 
         base_dir=plan.base_dir,
         mentioned={*mentions(plan.definitions)[name], *vendors},
         warehouse=warehouse,
+        ids=id_columns(plan.definitions),
     )
     narrow = stage(source)
     attributes = {c: c for c in vendors if c in narrow.columns and c not in source.columns}

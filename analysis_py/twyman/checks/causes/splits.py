@@ -9,50 +9,47 @@ from twyman.checks.causes.people import People
 from twyman.checks.causes.rows import Explanation
 from twyman.checks.causes.telling import Teller, roughly, shares
 from twyman.checks.causes.timeline import Timeline
-from twyman.checks.enrolment import split_rows
 from twyman.checks.rows import CheckRow
+from twyman.checks.splits import split_rows
 from twyman.plan.model import Analysis
 from twyman.stats.faults import Imbalance
 
 
 def explain_split(check: CheckRow, evidence: Evidence, people: People) -> Explanation | None:
-    analysis = evidence.analysis
-    phases = [(analysis.starts_us, analysis.weights)]
-    scopes = [row.scope for row in split_rows(evidence) if row.chi_square == check.statistic]
-    if not scopes or scopes[0] == "change":  # without a plan, no variant lacks anyone
-        return None
-    starts_us = [start_us for start_us, _ in phases]
+    analysis, variants = evidence.analysis, len(evidence.analysis.variants)
+    starts_us = [start_us for start_us, _ in analysis.splits]
     timeline = Timeline(evidence, starts_us)
-    planned = np.array([weights or [0] * len(analysis.variants) for _, weights in phases])
+    # A phase that the check cannot test has no shares, and its users are left out.
+    planned = np.array([w if w and all(w) else [0] * variants for _, w in analysis.splits])
     planned = planned[np.searchsorted(starts_us, timeline.starts_us, side="right") - 1]
+    if not planned.any():
+        return None
 
     def to_counts(sums: np.ndarray) -> np.ndarray:
         return Imbalance.counts(sums[..., 0] * planned.any(axis=1, keepdims=True), planned)
 
-    is_triggered = scopes[0] == "triggered"
-    rows = _users(people, analysis, timeline, is_triggered)
-    attributes = common_values(people, rows, evidence.assigned_users())
-    counter = Counter(people, rows, attributes, timeline, len(analysis.variants), to_counts)
+    failed = {row.scope for row in split_rows(evidence) if row.chi_square == check.statistic}
+    rows = _units(people, analysis, timeline, is_triggered := failed == {"triggered"})
+    attributes = common_values(people, rows, evidence.assigned_users("units"))
+    counter = Counter(people, rows, attributes, timeline, variants, to_counts)
     if not counter.days:
         return None
-    noun = "triggered users" if is_triggered else "users"
+    noun = "triggered " * is_triggered + analysis.units_name
     return _told(Teller(check, counter, counter.search(Imbalance()), noun), analysis, planned)
 
 
-def _users(people: People, analysis: Analysis, timeline: Timeline, is_triggered: bool) -> str:
+def _units(people: People, analysis: Analysis, timeline: Timeline, is_triggered: bool) -> str:
     if not people.have_ids:
         return people.without_ids(analysis, timeline)
-    is_own = f"analysis_key = {analysis.key}"
-    if is_triggered:
-        exposed = f"select user_key from {people.model('exposures')} as t where {is_own}"
-        is_own += f" and user_key in ({exposed})"
+    model = "exposures" if is_triggered else "enrolments"
     rows = f"""
-        select user_key, variant_key, {timeline.period_of("assigned_us")} as period,
+        select own.user_key, own.variant_key, {timeline.period_of("assigned_us")} as period,
             1 as part, 1 as whole
-        from {people.model("enrolments")} as t
-        where {is_own}
+        from ({people.one_for_each_unit(model, analysis)}) as chosen
+        inner join {people.model("enrolments")} as own on chosen.user_key = own.user_key
+        where own.analysis_key = {analysis.key}
     """
-    return people.with_attributes(rows, analysis)
+    return people.with_attributes(rows, analysis, is_of_units=True)
 
 
 def _told(teller: Teller, analysis: Analysis, planned: np.ndarray) -> Explanation:

@@ -41,12 +41,14 @@ class Teller:
 
     def found(self, fault: str, elsewhere: str, by_day: list[CauseRow]) -> Explanation:
         rest = f"; elsewhere {elsewhere}" if self.is_confined else ""
-        sentences = [f"Likely cause: {self._when}{fault}{rest}."]
+        # Some days that are worse than others may be no more than a ramp.
+        leads = bool(self.cause.conditions) or not self.cause.has_remainder
+        sentences = [f"{'Likely cause' if leads else 'At its worst'}: {self._when}{fault}{rest}."]
         if rivals := [self._whose(rival) for rival in self.cause.rivals[:2]]:
             sentences.append(f"Those {' or '.join(rivals)} fit about as well.")
         if len(self.counter.days) > 1 and not self.cause.days:
             sentences.append("No day stands out.")
-        return Explanation(" ".join(sentences), True, by_day)
+        return Explanation(" ".join(sentences), leads, by_day, bool(self.cause.conditions))
 
     def not_found(self, by_day: list[CauseRow], also: Sequence[str] = ()) -> Explanation:
         tried = ["the days"] * (len(self.counter.days) > 1) + [*also]
