@@ -76,8 +76,8 @@ def test_a_loss_that_is_everywhere_has_no_cause(project):
     (message,) = alerts(project, "anywhere")
 
     assert message.endswith(
-        "No cause stands out among the days and 7 attributes "
-        "(platform, country, tenure, browser, plan, manager and 1 more)."
+        "No cause stands out among the days and 6 attributes "
+        "(platform, country, tenure, browser, plan and manager)."
     )
     assert not project.rows("experiment_causes", experiment_id="anywhere").is_affected.any()
     assert project.rows("experiment_causes", experiment_id="healthy").empty

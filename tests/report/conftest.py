@@ -1,10 +1,9 @@
-import html
-import re
 from types import SimpleNamespace
 
 import pytest
 
 from tests.report.browsing import launched
+from tests.report.reading import flat
 from twyman.cli.report import present
 from twyman.report.notebook import scorecard_html
 
@@ -36,13 +35,6 @@ def shown(tmp_path, capsys, monkeypatch):
 @pytest.fixture(scope="module")
 def browser():
     yield from launched()
-
-
-def flat(text):
-    untagged = re.sub(
-        r"<style>.*?</style>|</?[a-z][^>]*>|\\", "", text.replace("<p>", " "), flags=re.S
-    )
-    return " ".join(html.unescape(untagged).split())
 
 
 @pytest.fixture

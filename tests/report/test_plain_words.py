@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.report.reading import flat
 from tests.report.tables import Tables
 from twyman.cli.report import present
 from twyman.report.loading import read_results
@@ -212,8 +213,8 @@ def test_results_of_an_earlier_version_still_render(tmp_path, capsys):
             "Load went from 3,591 ms to 6,856 ms (+90.9%): 40% are past 3,950 ms (control's value)",
         ),
         (
-            "errors is 0.0221, within its limit of 0.04. load is 12, surely past its limit of 9.",
-            "Errors is 2.21%, within its limit of 4.0%. Load is 12 ms, surely past its limit of 9 ms.",
+            "errors is 0.0221, within its limit of 0.04. load is 12, past its limit of 9.",
+            "Errors is 2.21%, within its limit of 4%. Load is 12 ms, past its limit of 9 ms.",
         ),
         (
             "errors is 0.013 worse. The harm is from -0.056 to +0.062, past its margin of 0.02.",
