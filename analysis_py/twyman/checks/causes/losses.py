@@ -11,7 +11,6 @@ from twyman.checks.causes.timeline import Timeline
 from twyman.checks.rows import CheckRow
 from twyman.checks.telemetry import loss_rows
 from twyman.checks.wording import listed
-from twyman.plan.model import Plan
 from twyman.plan.registry import RowTable
 from twyman.stats.faults import ExcessLoss
 from twyman.summaries.requests import loss_variables
@@ -53,7 +52,7 @@ def explain_loss(check: CheckRow, evidence: Evidence, people: People) -> Explana
     users = evidence.everyone.users()
     fault = ExcessLoss.among([arms[key] for key in keys], [users[key] for key in keys])
     teller = Teller(check, counter, counter.search(fault))
-    return _told(teller, analysis.variants, keys, table, plan)
+    return _told(teller, analysis.variants, keys, table)
 
 
 def _measured(people: People, evidence: str, exposed: str) -> str:
@@ -68,12 +67,10 @@ def _measured(people: People, evidence: str, exposed: str) -> str:
     """
 
 
-def _told(
-    teller: Teller, variants: list[str], keys: list[int], table: RowTable, plan: Plan
-) -> Explanation:
+def _told(teller: Teller, variants: list[str], keys: list[int], table: RowTable) -> Explanation:
     cause, worse = teller.cause, teller.cause.direction
     lossy, sound = keys[worse], keys[1 - worse]
-    subject = _only_event(table, plan) or "events"
+    subject = _events_seen(table, teller.counter.people)
     rates, rest = (shares(*c.T) for c in (cause.counts, teller.counter.total - cause.counts))
     measure = f"Share of {subject} that {variants[lossy]} loses, against {variants[sound]}"
     by_day = teller.by_day(measure, rates[worse], rates[1 - worse], rest[worse])
@@ -84,7 +81,7 @@ def _told(
         quoted = listed([f'"{name}"' for name in names])
         fault = f"loses about {roughly(share)} of its {quoted} events{whose}"
     elif teller.is_confined:
-        own, usual = shares(*teller.inside.clip(min=0).T)[[worse, 1 - worse]]
+        own, usual = shares(*teller.inside.T)[[worse, 1 - worse]]
         against = f", against {roughly(usual)} in {variants[sound]}" if usual >= 0 else ""
         fault = f"loses {roughly(own)} of its {subject}{whose}{against}"
     else:
@@ -93,12 +90,10 @@ def _told(
     return teller.found(f"{variants[lossy]} {fault}", elsewhere, by_day)
 
 
-def _only_event(table: RowTable, plan: Plan) -> str | None:
+def _events_seen(table: RowTable, people: People) -> str:
     """Evidence other than sequences sees the loss of one kind of event."""
-    settings, tables = plan.definitions.settings, plan.loss.values()
+    settings = people.plan.definitions.settings
     if table.kind == "paired":
-        position = [lost.table for lost, _ in tables][-len(settings.paired_events) :].index(
-            table.name
-        )
-        return f'"{settings.paired_events[position].client}" events'
-    return f'"{settings.page_view_event}" events' if table.kind == "orphans" else None
+        names = {people.dialect.text(pair.client): pair.client for pair in settings.paired_events}
+        return f'"{names[table.spec["client"]]}" events'
+    return f'"{settings.page_view_event}" events' if table.kind == "orphans" else "events"
