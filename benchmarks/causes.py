@@ -8,7 +8,7 @@ import typer
 from testbed.causes import PLANTED, study
 
 
-def main(alerts: int = 200, seed: int = 0) -> None:
+def main(alerts: int = 100, seed: int = 0) -> None:
     """Measure the search for causes on simulated counts."""
     print("| The variant loses | Alerts | Named | In part | Wrong |\n|---|--:|--:|--:|--:|")
     for number, planted in enumerate(PLANTED):

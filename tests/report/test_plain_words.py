@@ -222,6 +222,11 @@ def test_results_of_an_earlier_version_still_render(tmp_path, capsys):
             "margin of 2 points.",
         ),
         (
+            "load is 3 worse. Harm of up to 0.02 to errors is not excluded.",
+            "Load is 3 ms worse. Harm of up to 2 points to errors is not excluded.",
+        ),
+        ("Note (too_good_to_be_true): It fell.", "Note (surprisingly large change): It fell."),
+        (
             "load is 1.5% worse, within its margin of 10.0%.",
             "Load is 1.5% worse, within its margin of 10.0%.",
         ),

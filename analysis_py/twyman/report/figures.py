@@ -161,4 +161,5 @@ def _settled_range(rows: list[Row], point: str, prefix: str) -> Json:
     widths = sorted(high - low for low, high in ends if low is not None and high is not None)
     if not widths or widths[-1] <= 3 * (usual := widths[len(widths) // 2]):
         return {}
-    return {"range": [min(points) - usual, max(points) + usual]}
+    lowest = min(low for low in column_of(rows, f"{prefix}_low") if low is not None)
+    return {"range": [max(min(points) - usual, min(lowest, *points)), max(points) + usual]}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from twyman.report.metrics import Metric
 from twyman.report.readings import read_result
 from twyman.report.results import Experiment, Results, Row
-from twyman.report.wording import UNTRUSTED
+from twyman.report.wording import UNTRUSTED, label
 
 _TABLES = {
     "experiment_checks": "the checks",
@@ -24,11 +24,14 @@ _TABLES = {
 }
 # A name with no underscore may also be an ordinary word, but not where it opens a sentence.
 _NAMES = re.compile(r'`(?P<code>[^`\n]+)`|"[^"\n]*"|\b\w+_\w+|(?:^|(?<=[.?] ))\w+')
+_CHECK_NAMES = re.compile(r"\b(Alert|Note) \((\w+)\):")
 _AMOUNT = r"[+-]?\d++(?:,\d{3})*+(?:\.\d+)?+(?:e[+-]\d+)?+(?!%)"
 _AMOUNTS = re.compile(
     (
-        r"(?P<values>went from # to #|are past # \(control|is #, [a-z, ]+ its limit of #|\(now #\))"
+        r"(?P<values>went from # to #|are past # \(control|is #, [a-z, ]+ its limit of #"
+        r"|\(now #\)|# in control and # in the new version)"
         r"|is # (?:worse|better)|harm is from # to #|its margin of #"
+        r"|Harm of up to #(?= to (?P<of>.+?) is not excluded)"
     ).replace("#", _AMOUNT)
 )
 
@@ -48,15 +51,18 @@ def plain(text: str | None, about: Experiment | Results | None = None) -> str:
             return f'"{found["code"]}"'
         return metrics[found[0]].label if found[0] in metrics else _TABLES.get(found[0], found[0])
 
-    return _NAMES.sub(reword, _with_units(text or "", metrics))
+    text = _CHECK_NAMES.sub(lambda found: f"{found[1]} ({label(found[2]).lower()}):", text or "")
+    return _NAMES.sub(reword, _with_units(text, metrics))
 
 
 def _with_units(text: str, metrics: Mapping[str, Metric]) -> str:
     """An amount is of the metric that was named last."""
 
     def reword(found: re.Match[str]) -> str:
-        subjects = rf"\b({'|'.join(map(re.escape, metrics))}) (?=is [\d-]|went from|\(now)"
-        named = re.findall(subjects, text[: found.end()])
+        subjects = (
+            rf"\b({'|'.join(map(re.escape, metrics))})(?= is [\d-]| went from| \(now|: [\d-])"
+        )
+        named = [found["of"]] if found["of"] else re.findall(subjects, text[: found.end()])
         metric = metrics.get(named[-1]) if named else None
         if not (metric and metric.unit):
             return found[0]
