@@ -72,6 +72,11 @@ def test_a_fault_among_some_users_is_not_offered_as_a_ramp(project):
     assert "changes from day to day" in message and "ramp" not in message
 
 
+def test_only_a_dimension_table_s_column_may_have_been_changed_by_treatment(project):
+    assert "only if treatment cannot change plan." in alerts(project, "free_plan")[0]
+    assert "cannot change" not in alerts(project, "safari")[0]
+
+
 def test_a_loss_that_is_everywhere_has_no_cause(project):
     (message,) = alerts(project, "anywhere")
 

@@ -76,4 +76,7 @@ def _told(teller: Teller, analysis: Analysis, planned: np.ndarray) -> Explanatio
     else:
         fault = f"{variant} has {seen:,.0f} {teller.who}, all beyond its share"
     fit = "is even" if np.ptp(planned) == 0 else "fits the plan"
-    return teller.found(fault, f"the split {'is off too' if cause.has_remainder else fit}", by_day)
+    found = teller.found(fault, f"the split {'is off too' if cause.has_remainder else fit}", by_day)
+    current = [name for name, _ in cause.conditions if name in teller.counter.people.current_labels]
+    caveat = f" That holds only if treatment cannot change {' or '.join(current)}." * bool(current)
+    return found._replace(sentences=found.sentences + caveat)
