@@ -13,7 +13,7 @@ def main(alerts: int = 100, seed: int = 0) -> None:
     print("| The variant loses | Alerts | Named | In part | Wrong |\n|---|--:|--:|--:|--:|")
     for number, planted in enumerate(PLANTED):
         found = study(planted, alerts, seed + number)
-        shares = [f"{found[verdict] / alerts:.1%}" for verdict in ("named", "partly", "wrong")]
+        shares = [f"{found[verdict] / alerts:.0%}" for verdict in ("named", "partly", "wrong")]
         print(
             f"| {planted.name} | {alerts / found['runs']:.0%} | {' | '.join(shares)} |", flush=True
         )
