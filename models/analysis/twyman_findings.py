@@ -29,7 +29,15 @@ def model(dbt, session):
         "twyman_exposures": dbt.ref("twyman_exposures"),
         "twyman_user_totals": dbt.ref("twyman_user_totals"),
         "twyman_row_values": dbt.ref("twyman_row_values"),
-        # These add ids to the two above, so results never appear without the marts behind them.
+        # Read only to find the cause of an alert.
+        "twyman_request": dbt.ref("twyman_request"),
+        "twyman_stg_identities": dbt.ref("twyman_stg_identities"),
+        "twyman_users": dbt.ref("twyman_users"),
+        "twyman_enrolments": dbt.ref("twyman_enrolments"),
+        "twyman_units": dbt.ref("twyman_units"),
+        "twyman_events": dbt.ref("twyman_events"),
+        "twyman_measured_rows": dbt.ref("twyman_measured_rows"),
+        # These add ids to the totals and rows, so results never appear without those marts.
         "twyman_user_metrics": dbt.ref("twyman_user_metrics"),
         "twyman_page_metrics": dbt.ref("twyman_page_metrics"),
     }

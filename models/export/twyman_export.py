@@ -3,6 +3,7 @@ def model(dbt, session):
 
     dbt.config(materialized="table")
     tables = {
+        "experiment_causes": dbt.ref("experiment_causes"),
         "experiment_checks": dbt.ref("experiment_checks"),
         "experiment_daily": dbt.ref("experiment_daily"),
         "experiment_days_since_exposure": dbt.ref("experiment_days_since_exposure"),

@@ -91,7 +91,7 @@ def test_an_undeclared_ramp_alerts_and_offers_its_phases(lab, name):
 def test_the_sample_ratio_is_checked_in_each_phase(lab):
     assert check(lab, "ramp", "sample_ratio").status == "pass"
     alert = check(lab, "ramp_misstated", "sample_ratio")
-    assert alert.status == "alert" and alert.message.startswith("In phase 2, assigned users")
+    assert alert.status == "alert" and "In phase 2, assigned users" in alert.message
 
 
 def test_a_phase_without_control_is_left_out_and_reported(lab):

@@ -15,6 +15,8 @@ from twyman.analysis.aggregates import Aggregates
 from twyman.analysis.evidence import gather
 from twyman.analysis.programme import finished_results, programme_rows
 from twyman.checks.battery import run_checks
+from twyman.checks.causes.people import People
+from twyman.checks.causes.search import Causes
 from twyman.checks.inputs import input_checks, input_error
 from twyman.checks.outliers import suspects
 from twyman.checks.source_checks import source_checks
@@ -73,9 +75,9 @@ def find(definitions: Definitions, warehouse: DuckWarehouse) -> Findings:
     if extreme := suspects(evidence[0]):
         plan.analyses[0].without_trial_cap -= extreme
         evidence = gather(plan, plan.analyses, aggregates, marts.feed)
-    checks = run_checks(evidence)
-    checks[plan.analyses[0].key] += source_checks(evidence[0])
-    rows, concluded = experiment_rows(evidence, checks)
+    key, causes = plan.analyses[0].key, Causes(People(plan, marts.models, {}))
+    checks = causes.explain(evidence[0], run_checks(evidence)[key]) + source_checks(evidence[0])
+    rows, concluded = experiment_rows(evidence, {key: checks})
     inputs = [InputRow(**row) for row in aggregates.rows("row_counts")]
     decided = {(row.experiment_id, row.variant): row.decision for row in concluded.decisions}
     rows += programme_rows(finished_results(rows, []), decided)

@@ -14,7 +14,7 @@ from twyman.sources import explain_read_error
 from twyman.sources.locating import with_line
 from twyman.summaries.blocks import TOTALS
 from twyman.summaries.fold import Task
-from twyman.warehouse.base import QueryError
+from twyman.warehouse.base import Models, QueryError
 from twyman.warehouse.duck import DuckWarehouse
 from twyman.warehouse.ranges import in_threads
 
@@ -113,6 +113,11 @@ class Marts:
         self._starts = list(range(0, len(self.users), _USERS_PER_BLOCK))
         for unit in plan.sql.designs.get("units", ()):
             self._group_by(f"coalesce({unit['attribute']}, 'user ' || {self._id})")
+
+    @property
+    def models(self) -> Models:
+        enrolments = "(select *, 1 as analysis_key from users)"
+        return Models(self._warehouse, {"twyman_users": "users", "twyman_enrolments": enrolments})
 
     def read(self, model: str) -> pa.Table:
         units = UNITS if self._plan.sql.designs else ALONE
