@@ -46,12 +46,12 @@ class Cohort:
         """How many were randomised to each arm."""
         if not self.request.analysis.design_columns:
             return self.users(population)
-        return [sum(c.unit_count for c in arm.values()) for arm in counted(self.cells(population))]
+        return [sum(c.units.count for c in arm.values()) for arm in counted(self.cells(population))]
 
     def units_in(self, phase: int) -> list[int]:
         if not self.request.analysis.design_columns:
             return self.users()
-        return [arm[phase].unit_count if phase in arm else 0 for arm in self.cells()]
+        return [arm[phase].units.count if phase in arm else 0 for arm in self.cells()]
 
     def independent(self, counts: Sequence[int], population: Population = None) -> list[int]:
         """What those numbers of each arm's users are worth at most, since units are few."""

@@ -17,6 +17,8 @@ def ended_early(evidence: Evidence) -> Readings:
     analysis, plan = evidence.analysis, evidence.plan
     if not analysis.is_timed:
         return skipped(UNTIMED)
+    if not evidence.has_started:
+        return skipped("the experiment has not started")
     # Where every source falls silent, the data are late.
     until_us = min(analysis.ends_us, plan.horizons.reach_us(plan.sources_of(analysis)))
     rows = _by_hour(evidence, max(until_us - analysis.starts_us, 0) // HOUR)

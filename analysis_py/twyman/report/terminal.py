@@ -14,7 +14,7 @@ from twyman.report.readings import read_result
 from twyman.report.results import Experiment, Results, Row, grouped
 from twyman.report.wording import headcount, label, one_line, progress
 
-_IN_FULL, _IN_BRIEF, _OTHER_ALERTS, _PLANS, _ROWS = 5, 15, 3, 3, 8
+_IN_FULL, _IN_BRIEF, _OTHER_ALERTS, _PLANS, _ROWS = 6, 15, 3, 3, 8
 _USED_DESPITE = {
     "used_but_identical": "Repeats that count, for want of an event_id",
     "used_in_part": "Used without a value that could not be read",

@@ -39,7 +39,7 @@ def write_demo(folder: str | Path) -> None:
         _simulate("new_tab", 4000, LONG_VISITS, seed=2, id_prefix="n-"),
         _simulate("lossy_beacons", 1200, Shop(), seed=0, id_prefix="l-"),
         _simulate("confusing_button", 650, REGULARS, seed=6, id_prefix="c-"),
-        _simulate("new_search", 1500, SIMILAR_DEVICES, seed=0, id_prefix="s-"),
+        _simulate("new_search", 1500, SIMILAR_DEVICES, seed=1, id_prefix="s-"),
         _simulate("team_carts", 1200, SIMILAR_DEVICES, seed=0, id_prefix="t-"),
     ]
     concatenate(populations).write(folder)

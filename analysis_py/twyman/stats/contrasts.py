@@ -30,8 +30,9 @@ class Contrast(NamedTuple):
 
     @property
     def is_fading(self) -> bool:
-        """For `novelty`: fading is novelty, and growing is primacy."""
-        return abs(self.lifts[0]) > abs(self.lifts[-1])
+        """For `novelty`: fading is novelty, and growing is primacy. A reversal fades too."""
+        early, late = self.lifts[0], self.lifts[-1]
+        return abs(early) > abs(late) / (2 if early * late < 0 else 1)
 
 
 def has_log_lift(effect: Effect) -> bool:

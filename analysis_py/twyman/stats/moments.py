@@ -21,6 +21,7 @@ class Sampling(NamedTuple):
     """What the estimators must allow for, where moments stand for more than a simple sample."""
 
     freedom: float = math.inf  # the most degrees of freedom that their covariance has
+    units: float = math.inf  # the most that a slope can draw on
     is_clustered: bool = False
     units_per_feature: int = 100
 
@@ -119,7 +120,7 @@ class Moments:
     @property
     def units(self) -> int:
         """The independent ones that it is worth."""
-        return int(min(self.users, self.sampling.freedom + 1))
+        return int(min(self.users, self.sampling.units))
 
     @property
     def cubed(self) -> int:

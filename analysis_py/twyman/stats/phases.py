@@ -21,22 +21,18 @@ class Cell(NamedTuple):
     """One arm's users in one phase."""
 
     users: Moments
-    units: Units | None = None
-
-    @property
-    def unit_count(self) -> int:
-        return self.units.count if self.units else self.users.users
+    units: Units  # without clusters, each user is one
 
     @property
     def is_clustered(self) -> bool:
-        return self.unit_count < self.users.users
+        return self.units.count < self.users.users
 
-    def spread(self, denominator: float | None) -> Spread:
-        users, count = self.users, self.users.users
-        if self.units and self.is_clustered:
-            return self.units.jackknife(users, users.cubed, denominator)
-        cubes = None if users.third is None else users.third / count**3
-        return Spread(users.covariance / count, cubes, 1 / count, count - 1)
+    def spread(self, ratio_of: np.ndarray | None) -> Spread:
+        """Users alone give a mean its usual variance. A few clusters cannot show their tails."""
+        found, count = self.units.jackknife(self.users, ratio_of), self.users.users
+        if self.is_clustered:
+            return found._replace(tail_freedom=np.inf)
+        return found._replace(covariance=found.covariance * (count - 1) / count)
 
 
 class Cells(dict[int, Cell]):
@@ -46,12 +42,12 @@ class Cells(dict[int, Cell]):
         merged = Cells(self | other)
         for phase in self.keys() & other.keys():
             (users, units), (more_users, more_units) = self[phase], other[phase]
-            merged[phase] = Cell(users + more_users, units and more_units and units + more_units)
+            merged[phase] = Cell(users + more_users, units + more_units)
         return merged
 
     def select(self, variables: Sequence[int], third: int = 2) -> Cells:
         return Cells(
-            (phase, Cell(users.select(variables, third), units and units.select(variables, third)))
+            (phase, Cell(users.select(variables, third), units.select(variables, third)))
             for phase, (users, units) in self.items()
         )
 
@@ -63,7 +59,7 @@ def phase_shares(arms: Sequence[Cells]) -> dict[int, float]:
     users = {
         phase: sum(arm[phase].users.users for arm in present)
         for phase in phases
-        if all(phase in arm and arm[phase].unit_count > 1 for arm in present)
+        if all(phase in arm and arm[phase].units.count > 1 for arm in present)
     }
     return {phase: count / sum(users.values()) for phase, count in users.items()}
 
@@ -104,25 +100,22 @@ def _weighted(arm: Cells, shares: Mapping[int, float], is_ratio: bool) -> Moment
     means = np.array([cell.users.mean for cell in cells])
     mean = np.where((means == means[0]).all(axis=0), means[0], weights @ means)
     spreads = [
-        cell.spread(mean[1] / weight if is_ratio else None)
+        cell.spread(mean[:2] / weight if is_ratio else None)
         for cell, weight in zip(cells, weights, strict=True)
     ]
-    covariances, cubes, concentrations, freedoms = zip(*spreads, strict=True)
+    covariances, cubes, concentrations, by_sizes, by_tails = zip(*spreads, strict=True)
     parts = weights**2 * concentrations
     users = max(round(1 / parts.sum()), 2)
-    freedom = float(parts.sum() ** 2 / (parts**2 / freedoms).sum())
+    freedoms = by_sizes, np.clip(by_tails, 1, by_sizes)
+    worth, freedom = (float(parts.sum() ** 2 / (parts**2 / each).sum()) for each in freedoms)
     cross = np.tensordot(weights**2, covariances, 1) * users * (users - 1)
     has_cubes = all(each is not None for each in cubes)
     third = weights**3 @ np.array(cubes) * float(users) ** 3 if has_cubes else None
-    moments = Moments(users, mean, cross, third, None, Sampling(freedom))
-    if not any(cell.is_clustered for cell in cells):
-        return moments
-    if is_ratio and sum(map(_holders, cells)) == 1:
-        return _unmeasured(moments)
-    return moments.sampled(Sampling(freedom, is_clustered=True))
+    sampling = Sampling(freedom, worth + 1, any(cell.is_clustered for cell in cells))
+    moments = Moments(users, mean, cross, third, None, sampling)
+    return _unmeasured(moments) if is_ratio and sum(map(_holders, cells)) == 1 else moments
 
 
 def _holders(cell: Cell) -> int:
     """How many units may have some of a ratio's denominator."""
-    assert cell.units
     return int(np.count_nonzero(cell.units.large[1])) + cell.units.small.users

@@ -31,6 +31,8 @@ from twyman.stats.wald import as_student, wald_effect
 USERS_BEYOND_QUANTILE = 10
 _Z = critical_z(0.05)
 _LARGEST_Z = 10.0
+# With fewer, as in a ramp's small first phase, Woodruff's standard error is itself too noisy.
+_FREEDOM_FOR_A_DENSITY = 200
 _ANGLES = np.radians(np.arange(360))
 _COSINES, _SINES = np.cos(_ANGLES), np.sin(_ANGLES)
 _UNBOUNDED = Interval(-math.inf, math.inf)
@@ -80,7 +82,7 @@ def quantile_effect(
     baseline, changed = before.value(), after.value()
 
     s0, s1 = before.woodruff_error(), after.woodruff_error()
-    if s0 and s1 and correlation < 1 - 1e-9:
+    if s0 and s1 and correlation < 1 - 1e-9 and freedom > _FREEDOM_FOR_A_DENSITY:
         shared = correlation * s0 * s1
         return wald_effect(
             observed,

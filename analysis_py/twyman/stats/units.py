@@ -20,7 +20,8 @@ class Spread(NamedTuple):
     covariance: np.ndarray
     cubes: np.ndarray | None  # third cumulants, laid out as in `Moments`
     concentration: float  # the sum of the units' squared shares of the users
-    freedom: float
+    freedom: float  # by the units' sizes
+    tail_freedom: float  # by how heavy the tails of the first mean, or of the ratio, look
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,10 @@ class Units:
         return Units(self.large[chosen], self.small.select(chosen, cubed), cubed, self.least_users)
 
     @np.errstate(all="ignore")  # what is not finite is reported as `invalid_input`
-    def jackknife(self, users: Moments, cubed: int, denominator: float | None) -> Spread:
-        """`users` is of the same variables. For a ratio, the second is its denominator, whose
-        mean is given on the scale of these users' own."""
+    def jackknife(self, users: Moments, ratio_of: np.ndarray | None) -> Spread:
+        """`users` is of the same variables. For a ratio of the first two, `ratio_of` has their
+        means over all phases, on the scale of these users' part in them."""
+        cubed, denominator = users.cubed, 0 if ratio_of is None else ratio_of[1]
         centring = np.column_stack([np.eye(len(users.mean)), -users.mean])
         centring[users.cross.diagonal() == 0] = 0  # or rounding error would pass for variance
         pulls, basis = centring @ self.large / (users.users - self.large[-1]), -1
@@ -85,12 +87,15 @@ class Units:
             cubes += (
                 small.third / others**3
             )  # of the totals, which suits the rare events that need it
-        sizes = self.large[-1]
+        sizes, outcome = self.large[-1], pulls[:1].sum(axis=0)
+        if ratio_of is not None and denominator:
+            outcome = outcome - ratio_of[0] / denominator * pulls[1]
         return Spread(
             pulls @ pulls.T + centring @ squares @ centring.T / others**2,
             cubes,
             (sizes @ sizes + squares[-1, -1]) / users.users**2,
             _freedom(self.large[basis], small.users * small.mean[basis], squares[basis, basis]),
+            np.inf if small.users else _tail_freedom(outcome),
         )
 
 
@@ -102,3 +107,9 @@ def _freedom(large: np.ndarray, small_total: float, small_squares: float) -> flo
     mean = weighted @ (1 - shares) + small_total / total
     variance = weighted**2 @ (1 - 2 * shares) + rest + (weighted @ shares + rest) ** 2
     return float(np.fmax(mean**2 / variance, 1.0))
+
+
+def _tail_freedom(pulls: np.ndarray) -> float:
+    """That of the chi-square which is as unsteady as the sum of their squares."""
+    squares = pulls**2
+    return float(np.fmin(2 * squares.sum() ** 2 / (len(squares) * squares.var()), np.inf))

@@ -97,10 +97,10 @@ class Users:
         if not self.analysis.design_columns:
             return Moments.from_arrays(*columns, third=third)
         cells = Cells()
-        codes = self[UNIT].codes[members] if self.analysis.experiment.cluster else None
+        codes = self[UNIT].codes if self.analysis.experiment.cluster else np.arange(self.count)
         for phase, within in self._by_phase(members).items():
             own = [column[within] for column in columns]
-            units = None if codes is None else Units.of(own, codes[within], third)
+            units = Units.of(own, codes[members][within], third)
             cells[phase] = Cell(Moments.from_arrays(*own, third=third), units)
         return cells
 
