@@ -3,9 +3,10 @@
     python -m benchmarks.stopping.simulated [--nulls N] [--gains N]
 
 Each experiment has fresh users, who arrive at a slowing pace and order at their own rates:
-within an hour for `conversion`, and else until the end. Its
-`mde` is the one for which 28 days are the longest run, without covariates. The fixed test runs
-until it has the information for 80% power, going by experiments that are too small to stop.
+within an hour for `conversion`, and else until the end. Its `mde` is the one for which 28 days are
+the longest run, without covariates. The fixed test is worked out from the same model of users, and
+adjusts for the time left as the pipeline does. `planned` runs until it has 80% power at `mde`, and
+`equal` until it has the power that the rule was seen to have.
 """
 
 from pathlib import Path
@@ -17,14 +18,15 @@ import pandas as pd
 import typer
 import yaml
 from scipy.optimize import brentq
+from scipy.special import ndtri
 
 from twyman.running.options import RunOptions
 from twyman.running.pipeline import run_pipeline
 from twyman.stats.spending import Rule
 
-USERS, DAYS, DAILY_RATE, PROBES = 1000, 28, 0.05, 10
+USERS, DAYS, DAILY_RATE = 1000, 28, 0.05
 START, DAY = pd.Timestamp("2026-03-02"), pd.Timedelta(days=1)
-RULE, PROBE_MDE = Rule.of(0.05, 0.8, 2, 1.0, 7, DAYS), 0.001
+RULE, CRITICAL = Rule.of(0.05, 0.8, 2, 1.0, 7, DAYS), -ndtri(0.025)
 METRICS = {
     "conversion": {"type": "proportion", "of": "sales"},
     "orders": {"type": "count", "of": "sales"},
@@ -58,8 +60,29 @@ def design(metric: str) -> tuple[float, float]:
     return moments(factor)[0] / moments(1)[0] - 1, factor
 
 
-def write(folder: Path, plans: pd.DataFrame) -> None:
-    rng, users = np.random.default_rng(1), np.arange(len(plans) * USERS)
+def fixed_days(metric: str, power: float) -> tuple[float, float]:
+    """For the planned power at `mde`, and for `power` at the true lift, which can fall with time."""
+    entered, days, expected = arrivals(np.random.default_rng(0), np.full(200_000, metric))
+    (mde, factor), scores = design(metric), []
+    for day in range(1, DAYS + 1):
+        left = (day - entered)[is_in := entered < day]
+        so_far, levels, variance = expected[is_in] * np.minimum(left / days[is_in], 1), [], 0.0
+        for rate in (so_far, factor * so_far):
+            mean = rate if metric == "orders" else 1 - np.exp(-rate)
+            noise = mean if metric == "orders" else mean * (1 - mean)
+            variance += noise.mean() + mean.var() - np.cov(mean, left)[0, 1] ** 2 / left.var()
+            levels.append(mean.mean())
+        error = np.sqrt(variance / (is_in.mean() * USERS / 2))
+        scores.append((mde * levels[0] / error, (levels[1] - levels[0]) / error))
+    planned, equal = (
+        np.interp(CRITICAL + ndtri(wanted), own, range(1, DAYS + 1))
+        for wanted, own in zip((0.8, power), np.transpose(scores), strict=True)
+    )
+    return planned, equal
+
+
+def write(folder: Path, plans: pd.DataFrame, seed: int) -> None:
+    rng, users = np.random.default_rng(seed), np.arange(len(plans) * USERS)
     entered, days, expected = arrivals(rng, plans.metric.to_numpy().repeat(USERS))
     is_treated = rng.random(len(users)) < 0.5
     factors = np.where(is_treated, plans.factor.to_numpy().repeat(USERS), 1)
@@ -83,46 +106,41 @@ def write(folder: Path, plans: pd.DataFrame) -> None:
     (folder / "twyman.yml").write_text(yaml.safe_dump(definitions))
 
 
-def study(nulls: int, gains: int) -> pd.DataFrame:
-    rows, designs = [], {metric: design(metric) for metric in METRICS}
-    for metric, (mde, factor) in designs.items():
-        for effect, own, count in (("none", 1, nulls), ("mde", factor, gains)):
-            rows += [(metric, effect, own, mde, False)] * count
-            rows += [(metric, effect, own, PROBE_MDE, True)] * PROBES * (effect == "mde")
-    plans = pd.DataFrame(rows, columns=["metric", "effect", "factor", "mde", "is_probe"])
-    plans.index = "test_" + plans.index.astype(str)
+def run(plans: pd.DataFrame, seed: int) -> pd.DataFrame:
     with TemporaryDirectory() as scratch:
-        write(Path(scratch), plans)
+        write(Path(scratch), plans, seed)
         as_of = (START + DAYS * DAY).isoformat()
         run_pipeline(options := RunOptions(Path(scratch, "twyman.yml"), Path(scratch), as_of))
         with duckdb.connect(options.results_path, read_only=True) as results:
-            ended, daily, lifts = (
-                results.sql(f"from experiment_{name}").df().set_index("experiment_id")
-                for name in ("programme", "daily", "results")
+            ended = results.sql(
+                "select experiment_id, decision, elapsed_days, results.lift, lift_low, lift_high "
+                "from experiment_programme join experiment_results as results using (experiment_id)"
             )
-    runs = plans.join(ended[["decision", "elapsed_days"]])
-    runs = runs.join(lifts[["lift", "lift_low", "lift_high"]])
-    for metric, (mde, _) in designs.items():
-        probes = runs.index[runs.is_probe & (runs.metric == metric)]
-        shares = daily.loc[probes].groupby("day").information_share.mean().dropna()
-        needed = (PROBE_MDE / mde) ** 2 / RULE.inflation
-        runs.loc[runs.metric == metric, "fixed"] = np.interp(needed, shares, range(7, DAYS + 1))
-    runs = runs[~runs.is_probe]
-    truth = runs.mde.where(runs.effect == "mde", 0)
+            return plans.join(ended.df().set_index("experiment_id"))
+
+
+def study(metric: str, nulls: int, gains: int) -> pd.DataFrame:
+    mde, factor = design(metric)
+    plans = pd.DataFrame({"metric": metric, "mde": mde, "factor": [1] * nulls + [factor] * gains})
+    runs = run(plans.rename(index="test_{}".format), seed=1 + list(METRICS).index(metric))
+    truth, is_shipped = mde * (runs.factor > 1), runs.decision == "ship"
+    planned, equal = fixed_days(metric, is_shipped[truth > 0].mean())
     figures = {
-        "shipped": runs.decision == "ship",
+        "shipped": is_shipped,
         "days": runs.elapsed_days,
-        "fixed_days": runs.fixed,
-        "length": runs.elapsed_days / runs.fixed,
-        "user_days": (runs.elapsed_days / runs.fixed) ** (1 + 1 / 1.5),
+        "of_planned": runs.elapsed_days / planned,
+        "of_equal": runs.elapsed_days / equal,
+        "user_days_of_planned": (runs.elapsed_days / planned) ** (1 + 1 / 1.5),
         "lift_over_truth": runs.lift > truth,
         "covered": truth.between(runs.lift_low, runs.lift_high),
     }
-    return pd.DataFrame(figures).groupby([runs.metric, runs.effect]).mean()
+    by_effect = pd.DataFrame(figures).groupby(np.where(truth > 0, "mde", "none"))
+    return by_effect.agg(["mean", "sem"]).T.unstack()
 
 
-def main(nulls: int = 130, gains: int = 40) -> None:
-    print(study(nulls, gains).round(3).to_string())
+def main(nulls: int = 500, gains: int = 300) -> None:
+    for metric in METRICS:
+        print(f"{metric}\n{study(metric, nulls, gains).round(3).to_string()}\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,14 @@ METRICS = {
     "days": {"type": "active_days", "of": "sales"},
     "wait": {"type": "time_to", "of": "sales", "window_hours": 48},
     "median": {"type": "quantile", "of": "sales", "value": "price", "p": 0.5},
+    "return_rate": {"type": "ratio", "numerator": "returns", "denominator": "orders"},
 }
-NEVER = {"never": METRICS["returns"] | {"where": "price < 0"}}
+AWKWARD = {
+    "never": METRICS["returns"] | {"where": "price < 0"},
+    "novel": METRICS["orders"] | {"where": "is_changed"},  # control has none
+    "usual_days": {"type": "quantile", "of": "days", "p": 0.5},  # among ties
+    "any_orders": {"type": "quantile", "of": "soon", "p": 0.5},  # 1 in every sample
+}
 RULED = experiment(days=28, primary="orders", mde="8%", early_stopping=True, metrics=[])
 
 
@@ -33,8 +39,11 @@ class Case(NamedTuple):
     plan: dict = {}
     returns: float = 1.0
     users: int = 4000
+    prices: float = 1.0
+    third: float | None = None  # the rate in another variant
 
 
+THREE = {"variants": {"control": 1, "treatment": 1, "third": 1}}
 KINDS = {name: Case(1.1, {"primary": name, "mde": None}, users=2000) for name in METRICS}
 CASES = KINDS | {
     "gain": Case(1.4, {"guardrails": {"returns": "300%"}}),
@@ -49,23 +58,35 @@ CASES = KINDS | {
     "rolled_out": Case(1.5),
     "triggered": Case(1.4, {"trigger": {"of": "sales"}, "start": "2026-03-02 09:30"}),
     "spotless": Case(1.4, {"guardrails": {"never": {"absolute": 0.05}}}),
+    "dearer": Case(1.0, {"primary": "median"}, prices=1.3),
+    "cheaper": Case(1.0, {"primary": "median"}, prices=0.9),
+    "more_returns": Case(1.0, {"primary": "return_rate"}, returns=1.4),
+    "novel": Case(1.0, {"primary": "novel"}, users=1000),
+    "tied": Case(3.0, {"primary": "usual_days"}),
+    "pinned": Case(1.0, {"primary": "any_orders"}),
+    "both_end": Case(1.4, THREE, third=0.7),
+    "one_ends": Case(1.4, THREE | {"mde": None}, third=1.0),
     **{f"past_{n}": Case(1 + n / 50, {"early_stopping": False}, users=400) for n in range(4)},
 }
 
 
-def simulate(name, case, rng):
+def simulate(name, case):
+    rng = np.random.default_rng(list(name.encode()))
     ids = np.array([f"{name} {n}" for n in range(case.users)])
-    is_treated, entered = np.arange(case.users) % 2 == 1, 28 * rng.random(case.users) ** 2
+    arms = np.arange(case.users) % (3 if case.third else 2)
+    entered = 28 * rng.random(case.users) ** 2
     owners = np.repeat(np.arange(case.users), rng.poisson(45 * rng.gamma(4, 0.25, case.users)))
     day = rng.uniform(-14, 31, len(owners))
     since = day - entered[owners]
-    is_changed = is_treated[owners] & (since > 0)
+    is_changed = (arms[owners] > 0) & (since > 0)
     rate = case.rate(day, since) if callable(case.rate) else case.rate
+    rate = np.where(arms[owners] == 2, case.third or 1, rate)
     sales = pd.DataFrame({"user_id": ids[owners], "occurred_at": START + day * DAY})
-    sales["price"] = rng.lognormal(3, 1, len(owners))
+    sales["price"] = rng.lognormal(3, 1, len(owners)) * np.where(is_changed, case.prices, 1)
+    sales["is_changed"] = is_changed
     sales["is_returned"] = rng.random(len(owners)) < 0.2 * np.where(is_changed, case.returns, 1)
     users = pd.DataFrame({"user_id": ids, "assigned_at": START + entered * DAY})
-    users["experiment_id"], users["variant"] = name, np.where(is_treated, "treatment", "control")
+    users["experiment_id"], users["variant"] = name, np.array(list(THREE["variants"]))[arms]
     if name == "rolled_out":
         users.loc[entered > 11, "variant"] = "treatment"
     return users, sales[rng.random(len(owners)) < np.where(is_changed, rate, 1) / 2]
@@ -74,13 +95,12 @@ def simulate(name, case, rng):
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     """Day 10, then the end in the same folder, and the end without any earlier run."""
-    rng = np.random.default_rng(1)
-    users, sales = map(pd.concat, zip(*(simulate(*x, rng) for x in CASES.items()), strict=True))
+    users, sales = map(pd.concat, zip(*(simulate(*x) for x in CASES.items()), strict=True))
     plans = {name: RULED | case.plan for name, case in CASES.items()}
     projects = [Project(tmp_path_factory.mktemp(name)) for name in ("nightly", "once")]
     for project in projects:
         project.write(assignments=users, sales=sales).define(
-            metrics=METRICS | NEVER, experiments=plans
+            metrics=METRICS | AWKWARD, experiments=plans
         )
     found, (nightly, once) = {}, projects
     for name, project, day, only in [

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from testbed import looks
 from twyman.stats.shrinkage import shrink
 from twyman.stats.spending import Gate, Rule, Spender, passing_scores
 from twyman.stats.stagewise import Stagewise
@@ -28,10 +29,25 @@ def scores(informations, effect, runs):
 
 def outcomes(gates, paths):
     """Each path's last look, and whether it won there."""
-    _, _, low, high = np.array(gates).T
+    *_, low, high = np.array(gates).T
     is_out = (paths < low) | (paths >= high)
     last = np.where(is_out.any(axis=1), is_out.argmax(axis=1), len(gates) - 1)
     return last, paths[np.arange(len(paths)), last] >= high[last]
+
+
+def estimates(gates, paths, rank):
+    """The median and the interval. Outcomes are ranked, so those at a few ranks stand for all."""
+    last, won = outcomes(gates, paths)
+    final = paths[np.arange(len(paths)), last]
+    ranked = np.lexsort((final, np.where(won, len(gates) - last, last - len(gates))))
+    run = ranked[int(rank * len(ranked))]
+    found = Stagewise(gates[: last[run]], gates[last[run]], final[run])
+    return np.array([found.median, *found.interval(0.05)]) / math.sqrt(gates[last[run]].information)
+
+
+@pytest.fixture(scope="module")
+def log_and_paces():
+    return looks.simulated_log(2, 2, users=5000), looks.paces()
 
 
 @pytest.mark.parametrize(
@@ -47,7 +63,7 @@ def test_the_published_boundaries(spent, published):
     assert [spender.spend(t, spent(t)) for t in shares] == approx(published, abs=3e-4)
 
 
-@pytest.mark.parametrize(("effect", "wins", "length"), [(0, 0.023, 0.54), (0.1, 0.8, 0.72)])
+@pytest.mark.parametrize(("effect", "wins", "length"), [(0, 0.0215, 0.50), (0.1, 0.8, 0.71)])
 def test_the_plan_has_its_error_rates_and_lengths(effect, wins, length):
     paths = scores([information for _, information in EVEN], effect, 200_000)
     last, won = outcomes(list(RULE.gates(EVEN)), paths)
@@ -59,13 +75,13 @@ def test_the_plan_has_its_error_rates_and_lengths(effect, wins, length):
 @pytest.mark.parametrize("mde", [None, 0.01, 0.1, 0.15, 1.0])
 def test_alpha_is_spent_whole_however_wrong_the_plan_and_with_futility_ignored(mde):
     informations = 900 * (DAYS / 28) ** 0.4
-    gates = RULE._replace(mde=mde).gates(zip(DAYS, informations, strict=True))
+    gates = RULE._replace(mde=mde, pace=0).gates(zip(DAYS, informations, strict=True))
     gates = [gate._replace(low=-math.inf) for gate in gates]
     assert outcomes(gates, scores(informations, 0, 200_000))[1].mean() == approx(0.025, abs=0.001)
 
 
 def test_a_look_with_less_information_counts_only_if_it_is_the_last():
-    first, fallen, last = RULE.gates([(7, 300), (8, 200), (28, 250)])
+    first, fallen, last = RULE._replace(pace=0).gates([(7, 300), (8, 200), (28, 250)])
     assert (fallen.low, fallen.high) == (-math.inf, math.inf)
     assert stats.norm.sf([first.high, last.high]).sum() == approx(0.025)
 
@@ -77,37 +93,45 @@ def test_a_guardrail_at_its_margin_passes_at_some_look_as_often_as_alpha():
 
 @pytest.mark.parametrize("effect", [0, 0.1])
 def test_the_estimate_after_a_stop_is_median_unbiased_and_its_interval_covers(effect):
-    """Outcomes are ranked, so those at three ranks stand for all."""
     gates = list(RULE.gates(EVEN))
     paths = scores([gate.information for gate in gates], effect, 200_000)
-
-    def estimates(rank):
-        last, won = outcomes(gates, paths)
-        final = paths[np.arange(len(paths)), last]
-        ranked = np.lexsort((final, np.where(won, len(gates) - last, last - len(gates))))
-        run = ranked[int(rank * len(ranked))]
-        information = gates[last[run]].information
-        found = Stagewise(gates[: last[run]], information, final[run])
-        return np.array([found.median, *found.interval(0.05)]) / math.sqrt(information)
-
-    assert estimates(0.5)[0] == approx(effect, abs=0.001)
-    assert estimates(0.025)[2] == approx(effect, abs=0.002)
-    assert estimates(0.975)[1] < effect + 0.002
+    assert estimates(gates, paths, 0.5)[0] == approx(effect, abs=0.001)
+    assert estimates(gates, paths, 0.025)[2] == approx(effect, abs=0.002)
+    assert estimates(gates, paths, 0.975)[1] < effect + 0.002
     # The lower end does not count on futile stops, so it is exact for a team that ignores them.
     gates = [gate._replace(low=-math.inf) for gate in gates]
-    assert estimates(0.975)[1] == approx(effect, abs=0.002)
+    assert estimates(gates, paths, 0.975)[1] == approx(effect, abs=0.002)
 
 
-def test_the_p_value_on_a_boundary_is_the_alpha_spent():
-    gates = list(RULE.gates(EVEN))
+@pytest.mark.parametrize("metric", looks.METRICS)
+def test_the_error_rates_hold_for_each_kind_of_metric(metric, log_and_paces):
+    log, paces = log_and_paces
+    found = looks.Scores.of(log, metric, runs=50_000)
+    assert 0.013 < found.false_wins(paces[metric]) < 0.027
+    assert found.power(paces[metric]) > 0.77
+    assert (found.false_wins(1) > 0.028) == (paces[metric] > 1)
+
+
+@pytest.mark.parametrize("pace", [1, 4])
+def test_an_interval_covers_on_either_clock(pace):
+    gates, effect = list(RULE._replace(pace=4).gates(EVEN)), 0.1
+    means = effect * np.sqrt([gate.information for gate in gates])
+    paths = means + scores(DAYS.astype(float) ** pace, 0, 100_000)
+    assert estimates(gates, paths, 0.975)[1] < effect < estimates(gates, paths, 0.025)[2] + 0.002
+    assert estimates(gates, paths, 0.5)[0] == approx(effect, abs=0.01)
+
+
+@pytest.mark.parametrize("pace", [1, 4])
+def test_the_p_value_on_a_boundary_is_the_alpha_spent(pace):
+    gates = list(RULE._replace(pace=pace).gates(EVEN))
     for look in (0, 7, 21):
-        found = Stagewise(gates[:look], gates[look].information, gates[look].high)
-        assert found.p_value == approx(0.05 * (DAYS[look] / 28) ** 2, rel=1e-4)
+        found = Stagewise(gates[:look], gates[look], gates[look].high)
+        assert found.p_value == approx(0.05 * gates[look].share ** 1.5, rel=1e-4)
 
 
 @pytest.mark.parametrize("score", [-40, -9, 0, 9, 40])
 def test_a_wild_score_has_an_ordered_interval(score):
-    found = Stagewise([Gate(1, 0.3, -0.5, 3), Gate(2, 0.6, 0.5, 2.6)], 3, score)
+    found = Stagewise([Gate(1, 1, 0.3, -0.5, 3), Gate(2, 4, 0.6, 0.5, 2.6)], Gate(3, 9, 1), score)
     low, high = found.interval(0.05)
     assert low < found.median < high
 

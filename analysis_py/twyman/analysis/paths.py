@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
-from twyman.analysis.comparisons import Comparison
+from twyman.analysis.comparisons import Comparison, attempt
 from twyman.analysis.evidence import Evidence
+from twyman.plan.stopping import pace_of
 from twyman.stats.effect import Effect, Interval
-from twyman.stats.spending import Gate, Rule, passing_scores
+from twyman.stats.spending import Gate, Look, Rule, passing_scores
 from twyman.stats.stagewise import Stagewise
+from twyman.stats.wald import Wald
 
 
 class Step(NamedTuple):
@@ -43,7 +47,7 @@ class Ending(NamedTuple):
     def after(cls, passed: Sequence[Gate], step: Step) -> "Ending | None":
         if not (effect := step.primary.effect):
             return None
-        stagewise = Stagewise(passed, step.gate.information or 1.0, step.score)
+        stagewise = Stagewise(passed, step.gate, step.score)
         return cls(effect, direction(step.primary), stagewise, step.is_win)
 
     @property
@@ -70,7 +74,7 @@ def steps_of(evidence: Evidence, variant: str) -> Iterator[Step]:
     """Lazily, since nothing after a stop is read."""
     experiment, looks = evidence.analysis.experiment, _looks(evidence)
     subject = experiment.primary or "", variant
-    seen = ((look.elapsed_days, information(look.headlines[subject])) for look in looks)
+    seen = (_seen(look.elapsed_days, look.headlines[subject]) for look in looks)
     for look, gate in zip(looks, _rule(evidence).gates(seen), strict=True):
         yield Step(look, look.headlines[subject], gate)
 
@@ -83,15 +87,32 @@ def passing_score(evidence: Evidence, look: Evidence, metric: str, variant: str)
         for each in _looks(evidence)
         if each.plan.as_of_us <= at_us
     ]
-    return list(passing_scores(seen, min(evidence.settings.alpha, 0.25)))[-1]
+    pace = pace_of(evidence.plan.metrics[metric])
+    return list(passing_scores(seen, min(evidence.settings.alpha, 0.25), pace))[-1]
 
 
 def information(comparison: Comparison) -> float:
-    """About the lift. About the difference, it would fall as a count per user grows."""
-    effect = comparison.effect
-    if not (effect and 0 < effect.std_error < math.inf):
+    """In a unit that holds from look to look. Zero without an estimate."""
+    if not (effect := comparison.effect):
         return 0.0
-    return (effect.control_value / effect.std_error) ** 2
+    if share := comparison.estimators[0].share:
+        # A quantile's own error is rough, and ties can make it zero or infinite.
+        below = attempt(partial(share, treated=comparison.variant_key))
+        return below.std_error**-2 if isinstance(below, Effect) else 0.0
+    # About the bare difference, it would fall as a count per user grows. A pooled level is
+    # independent of the score, so the score does not choose which looks count.
+    levels = effect.control_value, effect.variant_value
+    return (fmean(levels, comparison.users) / effect.std_error) ** 2
+
+
+def _seen(day: float, comparison: Comparison) -> Look:
+    effect, known = comparison.effect, information(comparison)
+    if not (effect and known):
+        return Look(day, 0.0)
+    # Among ties a quantile moves in jumps, so a score near zero says little against `mde`.
+    is_smooth = isinstance(effect.uncertainty, Wald)
+    on_lift = (effect.control_value / effect.std_error) ** 2 if is_smooth else 0.0
+    return Look(day, known, on_lift / known)
 
 
 def direction(comparison: Comparison) -> int:
@@ -105,6 +126,7 @@ def _looks(evidence: Evidence) -> list[Evidence]:
 
 def _rule(evidence: Evidence) -> Rule:
     experiment, settings = evidence.analysis.experiment, evidence.settings
-    assert experiment.early_stopping and experiment.days
+    assert experiment.early_stopping and experiment.days and experiment.primary
     span = experiment.early_stopping.min_days, experiment.days
-    return Rule.of(settings.alpha, settings.power, len(experiment.variants), experiment.mde, *span)
+    rule = Rule.of(settings.alpha, settings.power, len(experiment.variants), experiment.mde, *span)
+    return rule._replace(pace=pace_of(evidence.plan.metrics[experiment.primary]))

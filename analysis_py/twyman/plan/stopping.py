@@ -1,10 +1,30 @@
-"""Refuses early stopping where earlier nights cannot be replayed."""
+"""What a metric's kind means for early stopping."""
 
 from collections.abc import Iterable, Mapping
 
 from twyman.errors import InputError
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.model import Analysis
+from twyman.plan.reductions import reduction_of
+
+# `benchmarks.stopping.looks` shows that these hold the error.
+SETTLED, ADDED_TO, REVISED, REPLACED = 0, 1, 4, 20
+
+
+def pace_of(metric: MetricPlan) -> int:
+    """How soon a score forgets the earlier ones, as a power of the days.
+
+    Information alone says so only while new rows add to what is known. A row that moves a user's
+    mean, or moves a user across a quantile, also undoes some of it.
+    """
+    if all(total.window.until_us for total in metric.totals):
+        return SETTLED
+    reductions = {reduction_of(total.measure) for total in metric.totals}
+    if "last" in reductions:
+        return REPLACED
+    is_ranked = metric.deciding.level and not (metric.series and metric.series.is_of_rows)
+    is_revised = is_ranked or metric.deciding.aggregation == "double" or reductions & {"max", "min"}
+    return REVISED if is_revised else ADDED_TO
 
 
 def require_timed_rows(analyses: Iterable[Analysis], metrics: Mapping[str, MetricPlan]) -> None:

@@ -5,62 +5,66 @@ is beaten by any.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 
-from twyman.stats.crossing import LEAST_GROWTH, Survivors, root
-from twyman.stats.spending import Gate
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from twyman.stats.crossing import root
+from twyman.stats.spending import Gate, exits
 
 
 class Stagewise:
     """An effect is given as the score that it would have on average at the last look."""
 
-    def __init__(self, passed: Sequence[Gate], information: float, score: float) -> None:
-        passed = [gate for gate in passed if gate.is_open]
-        # The last look is taken even if information has fallen, and its error is then the unit.
-        last = max(information, LEAST_GROWTH * passed[-1].information) if passed else information
-        self._gates = [gate._replace(information=gate.information / last) for gate in passed]
+    def __init__(self, passed: Sequence[Gate], last: Gate, score: float) -> None:
+        unit = last.information
+        *self._passed, self._last = (
+            gate._replace(information=gate.information / unit if unit else 1.0)
+            for gate in [*(g for g in passed if g.is_open), last._replace(low=score, high=score)]
+        )
         self.score = score
-        self._survivors: dict[tuple[int, bool], list[Survivors]] = {}
+        self.interval = cache(self._interval)
 
-    @property
+    @cached_property
     def median(self) -> float:
         """As likely to be over the true effect as under it."""
-        return self._solve(0.5, heeds_futility=True)
+        return self._solve(lambda effect: float(np.subtract(*self._tails(effect, self._passed))))
 
-    def interval(self, alpha: float) -> tuple[float, float]:
-        """Like the boundary for a win, its lower end does not count on futile stops."""
-        low = self._solve(alpha / 2, heeds_futility=False)
-        return low, self._solve(1 - alpha / 2, heeds_futility=True)
-
-    @property
+    @cached_property
     def p_value(self) -> float:
         """Two-sided; under alpha exactly when `interval(alpha)` leaves out zero."""
-        better, worse = self._tails(0.0, False)[0], self._tails(0.0, True)[1]
-        return min(2 * better, 2 * worse, 1.0)
+        return min(2 * float(ndtr(min(self._better(0.0), self._worse(0.0)))), 1.0)
 
-    def _solve(self, chance: float, *, heeds_futility: bool) -> float:
-        def excess(effect: float) -> float:
-            return self._tails(effect, heeds_futility)[0] - chance
+    def _interval(self, alpha: float) -> tuple[float, float]:
+        edge = float(ndtri(alpha / 2))
+        low = self._solve(lambda effect: self._better(effect) - edge)
+        return low, self._solve(lambda effect: edge - self._worse(effect))
 
-        low, high = self.score - 3, self.score + 3
-        while excess(low) > 0:
+    def _better(self, effect: float) -> float:
+        """Like the boundary for a win, it does not count on futile stops."""
+        return self._tails(effect, [gate._replace(low=-math.inf) for gate in self._passed])[0]
+
+    def _worse(self, effect: float) -> float:
+        return self._tails(effect, self._passed)[1]
+
+    def _tails(self, effect: float, passed: list[Gate]) -> list[float]:
+        """The chance of an outcome at least as good, and of one at least as bad, as normal scores.
+
+        Each is taken on the clock that makes it the larger.
+        """
+        gates = [*passed, self._last]
+        clocks = [gates]
+        if not math.isclose(gates[0].clock / self._last.clock, gates[0].information):
+            clocks.append([gate.unhurried for gate in gates])
+        chances = np.max([exits(own, effect).sum(axis=0) for own in clocks], axis=0)
+        return ndtri(chances.clip(1e-300, 1 - 1e-15)).tolist()
+
+    def _solve(self, rising: Callable[[float], float]) -> float:
+        rising, low, high = cache(rising), self.score - 3, self.score + 3
+        while rising(low) > 0:
             low -= 3
-        while excess(high) < 0:
+        while rising(high) < 0:
             high += 3
-        return root(excess, low, high)
-
-    def _tails(self, effect: float, heeds_futility: bool) -> tuple[float, float]:
-        """The chance of an outcome that is at least as good, and of one at least as bad."""
-        gates = [g if heeds_futility else g._replace(low=-math.inf) for g in self._gates]
-        key = nearby, _ = 3 * round(effect / 3), heeds_futility
-        if key not in self._survivors:
-            found = self._survivors[key] = [Survivors(nearby)]
-            for gate in gates:
-                found.append(found[-1].after(gate.information, gate.low, gate.high))
-        better = worse = 0.0
-        last = Gate(1.0, 1.0, self.score, self.score)
-        for gate, left in zip([*gates, last], self._survivors[key], strict=True):
-            left = left.under(effect)
-            better += left.above(gate.information, gate.high)
-            worse += left.below(gate.information, gate.low)
-        return better, worse
+        return root(rising, low, high)

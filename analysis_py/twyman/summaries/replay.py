@@ -5,7 +5,7 @@ They go through the one fold, so caps, covariates and open windows are those of 
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,9 +17,10 @@ from twyman.plan.analyses import analysis_of, overrun_us
 from twyman.plan.clock import to_micros
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.model import Analysis, Plan
-from twyman.plan.variables import Total, Variable
+from twyman.plan.variables import Population, Total, Variable
 from twyman.summaries.blocks import TOTALS, Block
 from twyman.summaries.fold import Feed, Summaries, Task, summarise
+from twyman.summaries.reducing import Rows
 from twyman.summaries.requests import Request
 from twyman.summaries.users import Users
 
@@ -47,7 +48,15 @@ class _Watched(MetricPlan):
 def replay(plan: Plan, analyses: Sequence[Analysis], feed: Feed) -> list[tuple[Night, Summaries]]:
     """Each look before the planned end, of the analyses that may stop early."""
     looks = [(analysis, at_us) for analysis in analyses for at_us in _look_times(plan, analysis)]
-    nights = [_night(plan, *look, key) for key, look in enumerate(looks)]
+
+    @cache  # a metric works out its variables once, for all the nights and analyses that share it
+    def watched(name: str, population: Population) -> MetricPlan:
+        return _among(plan.metrics[name], population)
+
+    nights = []
+    for key, (source, at_us) in enumerate(looks):
+        metrics = {n: watched(n, _closed_by(plan.metrics[n], at_us)) for n in source.watched}
+        nights.append(_night(plan.model_copy(update={"metrics": metrics}), source, at_us, key))
 
     def rewound(task: Task, columns: Mapping[str, Sequence[str]]) -> Iterator[Any]:
         wanted = defaultdict(set, {table: set(names) for table, names in columns.items()})
@@ -90,7 +99,6 @@ def _night(plan: Plan, source: Analysis, at_us: int, key: int) -> Night:
     then = {
         "as_of_us": at_us,
         "horizons": plan.horizons.model_copy(update={"as_of_us": at_us, "edges": {}}),
-        "metrics": {name: _as_of(plan.metrics[name], at_us) for name in source.watched},
         "analyses": [],
         "loss": {},
     }
@@ -100,9 +108,12 @@ def _night(plan: Plan, source: Analysis, at_us: int, key: int) -> Night:
     return Night(source, plan, request)
 
 
-def _as_of(metric: MetricPlan, at_us: int) -> MetricPlan:
+def _closed_by(metric: MetricPlan, at_us: int) -> Population:
     """Users whose window was still open are left out."""
-    population = at_us - _window_us(metric) if metric.shape.has_window else None
+    return at_us - _window_us(metric) if metric.shape.has_window else None
+
+
+def _among(metric: MetricPlan, population: Population) -> MetricPlan:
     shape, deciding, series = metric.shape._replace(population=population), metric.deciding, None
     if metric.series:
         series = metric.series._replace(shape=metric.series.shape._replace(population=population))
@@ -122,13 +133,14 @@ def _totals(night: Night) -> set[Total]:
 
 def _each_night(task: Task, nights: list[Night], tables: Mapping[str, pa.Table]) -> Summaries:
     block, found = Block(tables), Summaries()
-    sources: dict[int, tuple[pa.Table, Users]] = {}
+    sources: dict[int, tuple[pa.Table, dict[Total, Rows]]] = {}
     by_time: dict[int, list[Night]] = defaultdict(list)
     for night in nights:
         if (key := night.source.key) in block.members:
             if key not in sources:
-                members = tables[TOTALS].take(block.members[key])
-                sources[key] = members, Users(block, night.source, 0, {})
+                users = Users(block, night.source, 0, {})
+                own_rows = {total: users.rows(total) for total in _totals(night)}
+                sources[key] = tables[TOTALS].take(block.members[key]), own_rows
             by_time[night.plan.as_of_us].append(night)
     for at_us, own in by_time.items():
         totals = [_totals_then(*sources[night.source.key], night) for night in own]
@@ -142,12 +154,11 @@ def _each_night(task: Task, nights: list[Night], tables: Mapping[str, pa.Table])
     return found
 
 
-def _totals_then(members: pa.Table, users: Users, night: Night) -> pa.Table:
+def _totals_then(members: pa.Table, all_rows: Mapping[Total, Rows], night: Night) -> pa.Table:
     at_us = night.plan.as_of_us
-    columns = {"analysis_key": pa.array(np.full(users.count, night.request.analysis.key))}
-    for total in _totals(night):
-        rows = users.rows(total)
-        values = rows.take(rows.times_us < at_us).totals(users.count)
+    columns = {"analysis_key": pa.array(np.full(len(members), night.request.analysis.key))}
+    for total, rows in all_rows.items():
+        values = rows.take(rows.times_us < at_us).totals(len(members))
         columns[total.name] = pa.array(values, mask=np.isnan(values))
     table = pa.table(dict(zip(members.column_names, members.columns, strict=True)) | columns)
-    return table.filter(users.exposed_us < at_us)
+    return table.filter(pc.less(table["exposed_us"], at_us))
