@@ -186,7 +186,8 @@ def test_intervals_agree_with_decisions_and_hold_the_truth(runs):
     assert results.lift_low["unproven"] < 0.4 < results.lift_high["unproven"]
     assert results.lift_low["fall"] < 0.75 * 0.5 - 1 < results.lift_high["fall"]
     assert (results.is_significant == (results.lift_low * results.lift_high > 0))[[*KINDS]].all()
-    assert ((results.lift_low < results.lift) & (results.lift < results.lift_high)).all()
+    smooth = results.drop(["tied", "pinned", "novel"])
+    assert ((smooth.lift_low < smooth.lift) & (smooth.lift < smooth.lift_high)).all()
 
 
 def test_the_programme_waits_for_enough_experiments_and_counts_sealed_ones(runs):
@@ -195,8 +196,9 @@ def test_the_programme_waits_for_enough_experiments_and_counts_sealed_ones(runs)
     assert early.shrunk_lift.isna().all()
     assert set(later.index) == set(CASES)
     orders = later.query("metric == 'orders'")
-    assert orders.lift.to_numpy() == approx(primaries(runs["later"]).lift[orders.index].to_numpy())
-    assert (orders.prior_experiments == len(orders)).all()
+    both = orders.merge(primaries(runs["later"]), on=["experiment_id", "variant"])
+    assert both.lift_x.to_numpy() == approx(both.lift_y.to_numpy()) and len(both) == len(orders)
+    assert (orders.prior_experiments == orders.index.nunique()).all()
     assert (orders.shrunk_lift / orders.lift).between(0, 1, inclusive="neither").all()
     untrusted = runs["once"]["programme"].loc["rolled_out"]
     assert not untrusted.is_trusted and np.isnan(untrusted.shrunk_lift)

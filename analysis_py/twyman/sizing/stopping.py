@@ -19,9 +19,11 @@ class Lengths(NamedTuple):
         )
 
 
-def planned_rule(alpha: float, power: float, variants: int, min_days: float, days: float) -> Rule:
+def planned_rule(
+    alpha: float, power: float, variants: int, min_days: float, days: float, pace: int = 1
+) -> Rule:
     """In units of the change worth detecting."""
-    return Rule.of(alpha, power, variants, 1.0, min(min_days, days), days)
+    return Rule.of(alpha, power, variants, 1.0, min(min_days, days), days)._replace(pace=pace)
 
 
 def expected_lengths(rule: Rule, information_on: Callable[[float], float]) -> Lengths:
