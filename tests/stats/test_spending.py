@@ -63,7 +63,7 @@ def test_the_published_boundaries(spent, published):
     assert [spender.spend(t, spent(t)) for t in shares] == approx(published, abs=3e-4)
 
 
-@pytest.mark.parametrize(("effect", "wins", "length"), [(0, 0.0215, 0.50), (0.1, 0.8, 0.71)])
+@pytest.mark.parametrize(("effect", "wins", "length"), [(0, 0.021, 0.50), (0.1, 0.8, 0.72)])
 def test_the_plan_has_its_error_rates_and_lengths(effect, wins, length):
     paths = scores([information for _, information in EVEN], effect, 200_000)
     last, won = outcomes(list(RULE.gates(EVEN)), paths)

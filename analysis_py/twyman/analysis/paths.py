@@ -74,7 +74,9 @@ def steps_of(evidence: Evidence, variant: str) -> Iterator[Step]:
     """Lazily, since nothing after a stop is read."""
     experiment, looks = evidence.analysis.experiment, _looks(evidence)
     subject = experiment.primary or "", variant
-    seen = (_seen(look.elapsed_days, look.headlines[subject]) for look in looks)
+    seen = (
+        _seen(look.elapsed_days, look.headlines[subject], experiment.mde or 0) for look in looks
+    )
     for look, gate in zip(looks, _rule(evidence).gates(seen), strict=True):
         yield Step(look, look.headlines[subject], gate)
 
@@ -99,20 +101,25 @@ def information(comparison: Comparison) -> float:
         # A quantile's own error is rough, and ties can make it zero or infinite.
         below = attempt(partial(share, treated=comparison.variant_key))
         return below.std_error**-2 if isinstance(below, Effect) else 0.0
-    # About the bare difference, it would fall as a count per user grows. A pooled level is
-    # independent of the score, so the score does not choose which looks count.
-    levels = effect.control_value, effect.variant_value
-    return (fmean(levels, comparison.users) / effect.std_error) ** 2
+    # About the bare difference, it would fall as a count per user grows.
+    return (_level(comparison, effect) / effect.std_error) ** 2
 
 
-def _seen(day: float, comparison: Comparison) -> Look:
+def _level(comparison: Comparison, effect: Effect) -> float:
+    """Of both arms. Control's alone moves with the score, and would cost power."""
+    return fmean([effect.control_value, effect.variant_value], comparison.users)
+
+
+def _seen(day: float, comparison: Comparison, mde: float) -> Look:
     effect, known = comparison.effect, information(comparison)
     if not (effect and known):
         return Look(day, 0.0)
+    level, treated = _level(comparison, effect), comparison.users[1] / sum(comparison.users)
+    over_control = 1 + treated * mde * direction(comparison) * math.copysign(1, level)  # at `mde`
     # Among ties a quantile moves in jumps, so a score near zero says little against `mde`.
-    is_smooth = isinstance(effect.uncertainty, Wald)
-    on_lift = (effect.control_value / effect.std_error) ** 2 if is_smooth else 0.0
-    return Look(day, known, on_lift / known)
+    if over_control <= 0 or not isinstance(effect.uncertainty, Wald):
+        return Look(day, known, 0.0)
+    return Look(day, known, (level / over_control / effect.std_error) ** 2 / known)
 
 
 def direction(comparison: Comparison) -> int:

@@ -17,7 +17,7 @@ from twyman.stats.crossing import LEAST_GROWTH, Survivors, root
 _MOST_PLANNED_LOOKS = 28  # more would change the planned information by under 1%
 # Error rates are spent as powers of the share. Lower ones stop sooner but need a longer plan. Wins
 # get the higher, since an early one is the likeliest to be novelty.
-_WINS, _LOSSES = 1.5, 1
+_WINS, _LOSSES = 1.5, 0.75
 
 
 class Look(NamedTuple):
