@@ -39,19 +39,31 @@ class CountingWarehouse(SparkWarehouse):
         self.bytes_read[model[1] if model else "other queries"] += table.nbytes
         return table
 
-    def map_blocks(self, task: BlockTask[Result], queries: Mapping[str, str]) -> Iterator[Result]:
-        for result in super().map_blocks(task, queries):
+    def map_blocks(
+        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+    ) -> Iterator[Result]:
+        for result in super().map_blocks(task, queries, by):
             self.bytes_read["summaries of blocks"] += len(pickle.dumps(result))
             yield result
 
 
-def run_on_spark(workload: Workload, folder: Path) -> dict[str, pa.Table]:
-    from pyspark.sql import SparkSession
-
+def define(workload: Workload, folder: Path) -> None:
+    """For each engine. One experiment may stop early, so the executors also replay its nights."""
     document = definitions(workload, folder)
+    next(iter(document["experiments"].values()))["early_stopping"] = True
+    (folder / "twyman.yml").write_text(yaml.safe_dump(document, sort_keys=False))
     for source in document["sources"].values():
         source["table"] = f"parquet.`{source.pop('path')}`"
     (folder / "spark.yml").write_text(yaml.safe_dump(document, sort_keys=False))
+
+
+def run_on_spark(workload: Workload, folder: Path) -> dict[str, pa.Table]:
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    (home := folder / "home").mkdir()  # workers write there, and should leave the package alone
+    for part in ("bin", "jars", "python"):
+        (home / part).symlink_to(Path(pyspark.__file__).with_name(part))
     (folder / "log").mkdir()
     (folder / "spark-defaults.conf").write_text(
         "spark.executor.memory 3g\n"
@@ -63,6 +75,7 @@ def run_on_spark(workload: Workload, folder: Path) -> dict[str, pa.Table]:
     )
     os.environ.update(
         TWYMAN_SPARK_MASTER="local-cluster[2,1,3072]",
+        SPARK_HOME=str(home),
         SPARK_CONF_DIR=str(folder),
         SPARK_LOCAL_IP="127.0.0.1",
     )
@@ -98,6 +111,7 @@ def main(folder: Path, users: int = 185_000) -> None:
     folder, workload = folder.resolve(), Workload(users)
     folder.mkdir(parents=True)
     write_workload(workload, folder)
+    define(workload, folder)
 
     started = time.monotonic()
     found = run_on_spark(workload, folder)

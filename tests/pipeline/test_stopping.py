@@ -60,7 +60,7 @@ CASES = KINDS | {
     "spotless": Case(1.4, {"guardrails": {"never": {"absolute": 0.05}}}),
     "dearer": Case(1.0, {"primary": "median"}, prices=1.3),
     "cheaper": Case(1.0, {"primary": "median"}, prices=0.9),
-    "more_returns": Case(1.0, {"primary": "return_rate"}, returns=1.4),
+    "sent_back": Case(1.0, {"primary": "return_rate"}, returns=1.4),
     "novel": Case(1.0, {"primary": "novel"}, users=1000),
     "tied": Case(3.0, {"primary": "usual_days"}),
     "pinned": Case(1.0, {"primary": "any_orders"}),
@@ -137,6 +137,11 @@ def path(run, name):
         ("breach", "roll_back", "guardrail is breached", "roll_back"),
         ("triggered", "ship", "after 7.6 of 28 days", "ship"),
         ("spotless", "ship", "never is 0 for every user", "ship"),
+        ("dearer", "ship", "median improved", "ship"),
+        ("cheaper", "do_not_ship", "median got worse", "do_not_ship"),
+        ("sent_back", "ship", "return_rate improved", "ship"),
+        ("novel", "ship", "novel improved", "ship"),
+        ("tied", "ship", "usual_days improved", "ship"),
         ("patient", "keep_running", "cannot stop before it has 14", "ship"),
         ("fixed", "keep_running", "however they look before", "ship"),
     ],
@@ -145,6 +150,23 @@ def test_decisions(runs, name, on_day_10, words, at_the_end):
     early, once = (runs[run]["decisions"].loc[name] for run in ("early", "once"))
     assert early.decision == on_day_10 and words in early.reason, early.reason
     assert once.decision == at_the_end, once.reason
+
+
+def test_each_variant_stops_by_itself(runs):
+    def decisions(run, name):
+        return runs[run]["decisions"].loc[name].set_index("variant").decision.to_dict()
+
+    assert decisions("early", "both_end") == {"treatment": "ship", "third": "do_not_ship"}
+    assert decisions("early", "one_ends") == {"treatment": "ship", "third": "keep_running"}
+    assert decisions("later", "one_ends") == {"treatment": "ship", "third": "inconclusive"}
+    assert list(runs["early"]["overview"].is_complete[["both_end", "one_ends"]]) == [True, False]
+    first = path(runs["once"], "one_ends").iloc[0]
+    assert stats.norm.sf(first.winning_score) == approx(0.05 / 2 / 2 * (7 / 28) ** 1.5)
+
+
+def test_a_quantile_that_ties_pin_is_not_given_up_early(runs):
+    assert runs["early"]["decisions"].decision["pinned"] == "keep_running"
+    assert runs["once"]["overview"].elapsed_days["pinned"] == 28
 
 
 def test_nothing_stops_before_min_days(runs):
