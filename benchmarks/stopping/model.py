@@ -7,7 +7,7 @@ They order within an hour for `conversion`, and else until the end. The `mde` is
 time left, as the pipeline does. Lengths are by numerical integration.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,10 @@ class Expected(NamedTuple):
     mde: float
     false_wins: float
     days_without_effect: float
+    user_days_without_effect: float
     power: float
     days_at_mde: float
+    user_days_at_mde: float
     fixed_as_planned: float  # days for 80% power at a lift of `mde`
     fixed_of_equal_power: float  # differs where the lift is larger before day 28
 
@@ -38,6 +40,11 @@ def arrivals(rng: np.random.Generator, metric: str, users: int) -> tuple[np.ndar
     if metric == "conversion":
         return entered, np.full(users, 1 / 24), 0.4 * keenness
     return entered, DAYS - entered, DAILY_RATE * (DAYS - entered) * keenness
+
+
+def user_days(days: Any) -> Any:
+    """Up to a constant factor."""
+    return days ** (1 + 1 / 1.5)
 
 
 def design(metric: str, users: int) -> tuple[float, float]:
@@ -64,10 +71,10 @@ def expected(metric: str, users: int) -> Expected:
         )
         gates = RULE._replace(mde=mde).gates(zip(LOOKS, informations, strict=True))
         means = [g.unhurried._replace(information=z**2) for g, z in zip(gates, scores, strict=True)]
-        chances = exits(means, 1.0)
-        outcomes += [chances[:, 0].sum(), chances.sum(axis=1) @ LOOKS]
+        wins, losses = exits(means, 1.0).T
+        outcomes += [wins.sum(), (wins + losses) @ LOOKS, (wins + losses) @ user_days(LOOKS)]
     planned = np.interp(CRITICAL + ndtri(0.8), mde * before / errors, LOOKS)
-    equal = np.interp(CRITICAL + ndtri(outcomes[2]), scores, LOOKS)
+    equal = np.interp(CRITICAL + ndtri(outcomes[3]), scores, LOOKS)
     return Expected(mde, *outcomes, planned, equal)
 
 
@@ -91,6 +98,7 @@ def main(users: int = USERS) -> None:
     table = pd.DataFrame([expected(metric, users) for metric in metrics], metrics)
     for name in ("without_effect", "at_mde"):
         table[f"length_{name}"] = table[f"days_{name}"] / table.fixed_of_equal_power
+        table[f"user_days_{name}"] /= user_days(table.fixed_of_equal_power)
     print(table.T.round(3).to_string())
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 import typer
 import yaml
 
-from benchmarks.stopping.model import DAYS, USERS, arrivals, design, expected
+from benchmarks.stopping.model import DAYS, USERS, arrivals, design, expected, user_days
 from twyman.running.options import RunOptions
 from twyman.running.pipeline import run_pipeline
 
@@ -74,7 +74,7 @@ def study(metric: str, users: int, nulls: int, gains: int) -> pd.DataFrame:
         "days": runs.elapsed_days,
         "of_planned": runs.elapsed_days / model.fixed_as_planned,
         "of_equal": runs.elapsed_days / model.fixed_of_equal_power,
-        "user_days_of_equal": (runs.elapsed_days / model.fixed_of_equal_power) ** (1 + 1 / 1.5),
+        "user_days_of_equal": user_days(runs.elapsed_days / model.fixed_of_equal_power),
         "lift_over_truth": runs.lift > truth,
         "covered": truth.between(runs.lift_low, runs.lift_high),
     }
