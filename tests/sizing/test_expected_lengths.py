@@ -14,7 +14,7 @@ LONGEST, WITHOUT_EFFECT, AT_MDE = 1.42, 0.499, 0.717
 
 
 def test_a_plan_from_rates():
-    rates = ["--baseline", "12%", "--target", "10%", "--daily-traffic", 392]
+    rates = ["--baseline", "12%", "--target", "10%", "--daily-traffic", 392, "--min-weeks", 4]
     text = command("twyman", "plan", *rates, "--early-stopping").stdout
     single_look_days = 2 * 3839 / 392
     size = re.search(r"([\d,]+) per variant", text)[1]

@@ -123,10 +123,11 @@ def test_an_interval_covers_on_either_clock(pace):
 
 @pytest.mark.parametrize("pace", [1, 4])
 def test_the_p_value_on_a_boundary_is_the_alpha_spent(pace):
-    gates = list(RULE._replace(pace=pace).gates(EVEN))
+    rule = RULE._replace(pace=pace)
+    gates = list(rule.gates((day, rule.planned_information * day / 28) for day in DAYS))
     for look in (0, 7, 21):
         found = Stagewise(gates[:look], gates[look], gates[look].high)
-        assert found.p_value == approx(0.05 * gates[look].share ** 1.5, rel=1e-4)
+        assert found.p_value == approx(0.05 * (DAYS[look] / 28) ** 1.5, rel=1e-4)
 
 
 @pytest.mark.parametrize("score", [-40, -9, 0, 9, 40])
