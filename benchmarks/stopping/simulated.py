@@ -1,6 +1,6 @@
 """28-day plans that may stop early, from raw orders through one run of the pipeline.
 
-    python -m benchmarks.stopping.simulated [--users N] [--nulls N] [--gains N]
+    python -m benchmarks.stopping.simulated [--users N] [--nulls N] [--gains N] [--only METRIC]
 
 Each experiment has fresh users, from `benchmarks.stopping.model`, which also gives the fixed tests.
 """
@@ -14,7 +14,7 @@ import pandas as pd
 import typer
 import yaml
 
-from benchmarks.stopping.model import DAYS, USERS, arrivals, design, expected, user_days
+from benchmarks.stopping.model import DAYS, arrivals, design, expected, user_days
 from twyman.running.options import RunOptions
 from twyman.running.pipeline import run_pipeline
 
@@ -82,8 +82,8 @@ def study(metric: str, users: int, nulls: int, gains: int) -> pd.DataFrame:
     return by_effect.agg(["mean", "sem"]).T.unstack()
 
 
-def main(users: int = USERS, nulls: int = 250, gains: int = 150) -> None:
-    for metric in METRICS:
+def main(users: int = 1000, nulls: int = 100, gains: int = 150, only: str = "") -> None:
+    for metric in [only] if only else METRICS:
         print(f"{metric}\n{study(metric, users, nulls, gains).round(3).to_string()}\n", flush=True)
 
 

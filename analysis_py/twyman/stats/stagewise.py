@@ -7,6 +7,7 @@ is beaten by any.
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
+from operator import sub
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -30,7 +31,7 @@ class Stagewise:
     @cached_property
     def median(self) -> float:
         """As likely to be over the true effect as under it."""
-        return self._solve(lambda effect: float(np.subtract(*self._tails(effect, self._passed))))
+        return self._solve(lambda effect: sub(*self._tails(effect, self._passed)))
 
     @cached_property
     def p_value(self) -> float:
