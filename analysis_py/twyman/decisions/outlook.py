@@ -4,14 +4,13 @@ from dataclasses import replace
 from datetime import date
 
 from twyman.analysis.evidence import Evidence
-from twyman.analysis.outlook import mde_date
 from twyman.checks.wording import percent
 from twyman.decisions.rows import DecisionRow
 
 
-def with_outlook(decision: DecisionRow, evidence: Evidence) -> DecisionRow:
+def with_outlook(decision: DecisionRow, evidence: Evidence, day: date | None) -> DecisionRow:
     analysis, plan = evidence.analysis, evidence.plan
-    if decision.decision != "keep_running" or not (day := mde_date(evidence)):
+    if decision.decision != "keep_running" or not day:
         return decision
     number = (day - date(1970, 1, 1)).days
     if number <= plan.calendar.day_of(plan.as_of_us):

@@ -13,6 +13,7 @@ from twyman.analysis.evidence import Evidence
 from twyman.definitions.settings import Settings
 from twyman.definitions.sizing import LONGEST_PLAN_WEEKS, Sizing
 from twyman.plan.model import Plan
+from twyman.plan.stopping import pace_of
 from twyman.sizing.from_rates import weeks_in_words
 from twyman.sizing.stopping import Lengths, expected_lengths, planned_rule
 from twyman.stats.effect import critical_z, variance_reduction
@@ -59,7 +60,8 @@ def plan_rows(plan: Plan, history: Sequence[Evidence]) -> Iterator[PlanRow]:
         runs = [run for run in history if run.analysis.experiment.cluster == sizing.cluster]
         rehearsals = [found for run in runs if (found := _rehearse(run, sizing.metric))]
         if rehearsals:
-            yield _plan_row(name, sizing, rehearsals, plan.definitions.settings)
+            pace = pace_of(plan.metrics[sizing.metric])
+            yield _plan_row(name, sizing, rehearsals, plan.definitions.settings, pace)
         else:
             message = (
                 f"Planning needs a week of history in which {sizing.metric} varies and is not zero."
@@ -109,13 +111,13 @@ def _at(weeks: int, rehearsals: Sequence[Rehearsal]) -> Rehearsal:
 
 
 def _plan_row(
-    name: str, sizing: Sizing, rehearsals: list[Rehearsal], settings: Settings
+    name: str, sizing: Sizing, rehearsals: list[Rehearsal], settings: Settings, pace: int = 1
 ) -> PlanRow:
     def rule(run: Rehearsal) -> Rule | None:
         early, levels = sizing.early_stopping, (settings.alpha, settings.power)
         if early is None:
             return None
-        return planned_rule(*levels, len(sizing.weights), early.min_days, 7 * run.weeks)
+        return planned_rule(*levels, len(sizing.weights), early.min_days, 7 * run.weeks, pace)
 
     def detectable(run: Rehearsal) -> float:
         return at_one_look(run) * math.sqrt(own.inflation if (own := rule(run)) else 1)

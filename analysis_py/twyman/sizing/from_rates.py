@@ -29,7 +29,7 @@ class RatePlan:
         if not self.min_days:
             return self._single_look_sizes
         days = sum(self._single_look_sizes) / self.daily_events if self.daily_events else 0
-        inflation = self._rule(days or 4 * self.min_days).inflation
+        inflation = self._rule(days * self._rule(days).inflation or 4 * self.min_days).inflation
         return tuple(math.ceil(size * inflation) for size in self._single_look_sizes)
 
     def _rule(self, days: float) -> "Rule":

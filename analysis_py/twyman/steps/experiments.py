@@ -16,6 +16,7 @@ from twyman.checks.rows import CheckRow
 from twyman.checks.trust import Trust
 from twyman.decisions.decide import decide
 from twyman.decisions.guardrails import judge_guardrails
+from twyman.decisions.outlook import with_outlook
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.decisions.stopping import Course, follow
 from twyman.rollout.canary import canary_decision, judge_canary, with_tail_tests
@@ -81,7 +82,9 @@ def experiment_rows(
         *quantile_rows(shown.evidence),
     ]
     verdicts: dict[str, Verdict] = {j.evidence.analysis.stage: j.verdict for j in judged}
-    return rows, Conclusions(decisions=shown.decisions, verdicts=verdicts, has_stopped=bool(days))
+    day = overview.mde_reached_on if shown is judged[-1] else None
+    decisions = [with_outlook(row, shown.evidence, day) for row in shown.decisions]
+    return rows, Conclusions(decisions=decisions, verdicts=verdicts, has_stopped=bool(days))
 
 
 def _judge(evidence: Evidence, checks: list[CheckRow]) -> _Judged:

@@ -21,7 +21,6 @@ from twyman.checks.causes.search import Causes
 from twyman.checks.inputs import input_checks
 from twyman.checks.rows import CheckRow
 from twyman.checks.source_checks import source_checks
-from twyman.decisions.outlook import with_outlook
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.history.carrying import with_left_alone
 from twyman.history.past import Past, read_pasts
@@ -116,9 +115,7 @@ def _stored(past: Past) -> _Outcome:
 
 def _computed(past: Past, stages: list[Evidence], checks: Mapping[int, list[CheckRow]]) -> _Outcome:
     rows, concluded = experiment_rows(stages, checks)
-    concluded.decisions = [
-        past.with_plan_changes(with_outlook(row, stages[-1])) for row in concluded.decisions
-    ]
+    concluded.decisions = [past.with_plan_changes(row) for row in concluded.decisions]
     if past.is_sealed:
         rows.append(past.unsealed(_stored(past).concluded.decisions))
     return _Outcome(rows, concluded, stages[-1].is_complete or concluded.has_stopped)
