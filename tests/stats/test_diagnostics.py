@@ -184,3 +184,8 @@ def test_equal_rows_per_user_leave_nothing_to_trim(rng):
     )
 
     assert (bounds.low, bounds.high) == pytest.approx((plain.effect, plain.effect))
+
+
+def test_a_gain_that_reverses_fades_but_one_that_starts_from_nothing_grows():
+    assert contrasts.Contrast((0.25, -0.32), 5, 0).is_fading
+    assert not contrasts.Contrast((-0.01, 0.3), 5, 0).is_fading

@@ -66,6 +66,7 @@ class TimeTo(RowMetric):
     """Hours from exposure to the first row."""
 
     type: Literal["time_to"]
+    better: Literal["higher", "lower"] = Field("lower", description="The good direction.")
     window_hours: Hours = Field(description="A user who never gets there counts as this long.")
     cap: Cap | None = None
 
