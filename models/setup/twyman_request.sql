@@ -1,3 +1,4 @@
 {%- do twyman.require_safe_config() -%}
+{%- do twyman.finish_rewrite() -%}
 
 select {{ twyman.request() }} as request

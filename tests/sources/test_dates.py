@@ -2,6 +2,10 @@
 
 import pytest
 
+from twyman.definitions.source import Source
+from twyman.sources import stage_source
+from twyman.warehouse.duck import DuckWarehouse
+
 
 @pytest.mark.parametrize(
     ("times", "zone", "expected"),
@@ -27,3 +31,20 @@ def test_a_date_column_alone_and_beside_a_file_of_times(stage, parquet):
     parquet("select 'u' user_id, timestamp '2026-03-02 10:00:00' occurred_at", "x/b.pq")
     assert stage(path=dates, timezone="Asia/Kolkata").staged.is_dated
     assert stage(path="x", kind="facts")["_is_date"] == [True, False]
+
+
+def test_a_glance_judges_by_the_first_rows(db, parquet, tmp_path):
+    last = "interval (n // 49999) hour"
+    path = parquet(
+        f"select 'u' user_id, date '2026-03-02' + {last} occurred_at from range(50000) t(n)"
+    )
+    given = {
+        "relation": None,
+        "base_dir": tmp_path,
+        "mentioned": (),
+        "warehouse": DuckWarehouse(db),
+    }
+
+    for is_glance in (True, False):
+        staged = stage_source("f", Source(path=path), kind="facts", is_glance=is_glance, **given)
+        assert staged.is_dated == is_glance

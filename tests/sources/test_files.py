@@ -1,4 +1,5 @@
 import gzip
+import re
 from datetime import datetime
 
 import pytest
@@ -171,3 +172,8 @@ def test_unusable_files_are_explained(stage, tmp_path, content, path, message):
     (tmp_path / "events.csv").write_text(CLEAN)
     with pytest.raises(InputError, match=message):
         stage(content, path=path)
+
+
+@pytest.mark.parametrize(("content", "path"), [(CLEAN, "e.csv"), (JSON_LINES, "e.jsonl")])
+def test_the_sql_reads_fields_by_name(stage, content, path):
+    assert not re.findall(r"\b_\d+\b|\w\[\d+\]", stage(content, path=path).staged.sql)

@@ -1,6 +1,7 @@
 """The input contract: what became of each source's rows."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from twyman.checks.suites import Outcome, judge_rows
 from twyman.checks.wording import counted, percent
 from twyman.errors import InputError
 from twyman.plan.model import Plan
+from twyman.plan.survey import Survey
 
 _UNREADABLE = ("unreadable_value", "missing_time", "used_in_part")
 _FILTERED = ("excluded_by_where", "where_is_null")
@@ -45,23 +47,42 @@ def input_error(plan: Plan, row_counts: pa.Table) -> str | None:
         return str(error)
     for count in row_counts.to_pylist():
         if count["outcome"] == "repeated_key":
-            return (
-                f"sources.{count['source_name']}: a source without occurred_at is a dimension "
-                f"table, with one row for each user, but a user_id is repeated in "
-                f"{counted(count['row_count'], 'row')}. Keep one with `where`. If the rows are "
-                "things that happened, name their time with `columns: {occurred_at: ...}`."
-            )
-    limit = percent(plan.definitions.settings.max_unreadable_share)
+            return _repeated_key_error(count["source_name"], count["row_count"])
+    limit = plan.definitions.settings.max_unreadable_share
     for row, outcome in _judged(plan, _source_rows(plan, row_counts.to_pylist())):
         if outcome.found("unreadable") and row.outcome in _UNREADABLE:
-            return (
-                f"sources.{row.source_name}: {percent(row.unreadable_share)} of rows cannot be "
-                f"read, over the limit of {limit}. For example: {row.example}. Correct the file "
-                "or the source's settings, or raise settings.max_unreadable_share."
-            )
+            return _unreadable_error(row.source_name, row.unreadable_share, limit, row.example)
         if outcome.status == "alert" and not outcome.found("unreadable"):
             return f"sources.{row.source_name}: {' '.join(map(str, outcome.failures))}"
     return None
+
+
+def surveyed_error(plan: Plan, surveys: Iterable[Survey]) -> str | None:
+    """What `input_error` would say, where the plan's own scan can already tell."""
+    limit = plan.definitions.settings.max_unreadable_share
+    for survey in surveys:
+        if survey.repeated_keys:
+            return _repeated_key_error(survey.name, survey.repeated_keys)
+        if survey.unreadable_share > limit:
+            return _unreadable_error(survey.name, survey.unreadable_share, limit, survey.example())
+    return None
+
+
+def _repeated_key_error(source: str, rows: int) -> str:
+    return (
+        f"sources.{source}: a source without occurred_at is a dimension table, with one row for "
+        f"each user, but a user_id is repeated in {counted(rows, 'row')}. Keep one with `where`. "
+        "If the rows are things that happened, name their time with "
+        "`columns: {occurred_at: ...}`."
+    )
+
+
+def _unreadable_error(source: str, share: float, limit: float, example: str | None) -> str:
+    return (
+        f"sources.{source}: {percent(share)} of rows cannot be read, over the limit of "
+        f"{percent(limit)}. For example: {example}. Correct the file or the source's settings, "
+        "or raise settings.max_unreadable_share."
+    )
 
 
 def input_checks(plan: Plan, aggregates: Aggregates) -> list[CheckRow]:

@@ -1,7 +1,6 @@
 """Builds the plan: stages the sources, then asks for what each analysis needs."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -16,25 +15,22 @@ from twyman.plan.attributes import AttributePlanner
 from twyman.plan.clock import DAY, Calendar, to_micros
 from twyman.plan.designs import plan_designs
 from twyman.plan.evaluations import plan_evaluations, plan_samples
-from twyman.plan.history import history_analyses, list_sizings, require_known_metrics
-from twyman.plan.horizons import find_horizons
+from twyman.plan.history import history_analyses, list_sizings
 from twyman.plan.likely_units import find_likely_units
 from twyman.plan.literals import constants, literal_tables
 from twyman.plan.mentions import used_metrics
 from twyman.plan.metrics import MetricPlanner
-from twyman.plan.model import Analysis, Plan, PlanSql, StagedTable
+from twyman.plan.model import Analysis, Plan, PlanSql
+from twyman.plan.reading import Reading, read_sources
 from twyman.plan.registry import Registry
 from twyman.plan.reuse import add_reuse
 from twyman.plan.risks import risky_columns
 from twyman.plan.scope import Scope
 from twyman.plan.signatures import activity_signature
-from twyman.plan.staging import Staging, stage
 from twyman.plan.stopping import require_timed_rows
 from twyman.plan.switchbacks import plan_slots
 from twyman.plan.telemetry import plan_loss
 from twyman.warehouse.base import Warehouse
-
-_ROWS_TO_GLANCE_AT = 1000
 
 
 def compile_plan(
@@ -46,21 +42,20 @@ def compile_plan(
     *,
     only: Collection[str] = (),
     is_glance: bool = False,
+    reading: Reading | None = None,
 ) -> Plan:
     """`relations` gives the SQL name of each source that is a dbt model. Raises InputError.
 
     `only` names the experiments to compute. A glance reads a few rows, and is not for running.
     """
     started_us, dialect = to_micros(datetime.now(UTC)), warehouse.dialect
-    require_known_metrics(definitions)
     left_alone = _left_alone(definitions, only)
-    # Every metric's columns are staged, or the activity tables would be rebuilt for the change.
-    staging = stage(definitions, as_of_us, relations, base_dir, warehouse)
-    staging = _first_rows(staging) if is_glance else staging
+    reading = reading or read_sources(
+        definitions, as_of_us, relations, base_dir, warehouse, is_glance=is_glance
+    )
+    staging, horizons = reading.staging, reading.horizons
     scope = Scope(staging, warehouse)
     registry = Registry(has_long_history=definitions.settings.long_history_days > 0)
-    events = staging.events.sql if staging.events.columns else None
-    horizons = find_horizons(definitions, events, staging.facts.sql, as_of_us, warehouse)
     analyses = list_analyses(definitions, horizons)
     sizings = list_sizings(definitions, analyses, as_of_us, staging.memberships)
     rehearsals = history_analyses(sizings, definitions, len(analyses) + 1, horizons)
@@ -142,16 +137,6 @@ def _left_alone(definitions: Definitions, only: Collection[str]) -> list[str]:
             hint = did_you_mean(name, definitions.experiments)
             raise InputError(f"--experiment: '{name}' is not an experiment. {hint}")
     return [name for name in definitions.experiments if only and name not in only]
-
-
-def _first_rows(staging: Staging) -> Staging:
-    def head(table: StagedTable) -> StagedTable:
-        sql = f"select * from ({table.sql}) as t limit {_ROWS_TO_GLANCE_AT}"
-        return table.model_copy(update={"sql": sql})
-
-    tables = {name: t for name, t in vars(staging).items() if isinstance(t, StagedTable)}
-    heads: dict[str, Any] = {name: head(table) for name, table in tables.items()}
-    return replace(staging, **heads)
 
 
 def _calendar(definitions: Definitions, analyses: list[Analysis], as_of_us: int) -> Calendar:

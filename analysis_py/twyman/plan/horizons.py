@@ -1,18 +1,15 @@
 """How far each source's rows reach. A window closes only when the rows have passed its end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import BaseModel
 
-from twyman.definitions.document import Definitions
-from twyman.plan.clock import DAY, HOUR, from_micros
+from twyman.plan.clock import DAY, HOUR
 from twyman.plan.lineage import EVENTS
-from twyman.sources import explain_read_error
 from twyman.stats.extent import Edge, first_edge, last_edge
-from twyman.warehouse.base import QueryError, Warehouse
 
 # Data may lag by this much before anything is wrong.
 LONGEST_LAG_US = 48 * HOUR
@@ -47,29 +44,10 @@ class Horizons(BaseModel):
         return [self.edges[name] for name in map(self.judged_by, sources) if name]
 
 
-def find_horizons(
-    definitions: Definitions, events: str | None, facts: str, as_of_us: int, warehouse: Warehouse
-) -> Horizons:
-    """`events` and `facts` are the staged sources. Grades lag by design, so they have none."""
-    hours = {EVENTS: _hours(EVENTS, events, as_of_us, warehouse)} if events else {}
-    for name in sorted({*definitions.fact_tables} - definitions.grade_tables.keys()):
-        own = f"select * from ({facts}) as t where source_name = {warehouse.dialect.text(name)}"
-        hours[name] = _hours(name, own, as_of_us, warehouse)
+def find_horizons(hours: Mapping[str, pa.Table], as_of_us: int) -> Horizons:
+    """From each source's `Survey.hours`."""
     edges = {name: _edges(table) for name, table in hours.items() if len(table)}
     return Horizons(as_of_us=as_of_us, edges=edges)
-
-
-def _hours(name: str, rows: str, as_of_us: int, warehouse: Warehouse) -> pa.Table:
-    as_of = warehouse.dialect.time(from_micros(as_of_us))
-    try:
-        return warehouse.read(
-            "select count(*) as row_count, min(occurred_at) as first_at, "
-            "max(occurred_at) as last_at, min(cast(_is_date as int)) as is_dated "
-            f"from ({rows}) as t where _problem is null and occurred_at < {as_of} "
-            "group by date_trunc('hour', occurred_at) order by 2"
-        )
-    except QueryError as error:
-        raise explain_read_error(name, error) from error
 
 
 def _edges(hours: pa.Table) -> tuple[Edge, Edge]:

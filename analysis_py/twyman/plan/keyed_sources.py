@@ -77,4 +77,4 @@ def _joined(
         f"from ({grades.sql}) as grades left join ({rows}) as graded "
         "on grades.review_key = graded.row_key and graded.repeat_number = 1"
     )
-    return replace(grades, sql=sql, columns=grades.columns | taken)
+    return replace(grades, sql=sql, columns=grades.columns | taken, time=reviewed.time)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from twyman.definitions.document import ACTIVITY_TABLES
+from twyman.definitions.experiment import Trigger
 from twyman.definitions.metric import Metric, Quantile, Ratio, RowMetric
 
 EVENTS = "events"
@@ -22,9 +23,9 @@ def row_metrics(name: str, known: Mapping[str, Metric]) -> list[RowMetric]:
     return [part for part in parts if isinstance(part, RowMetric) and not _parts(part)]
 
 
-def sources_of(metric: RowMetric) -> list[str]:
+def sources_of(reader: RowMetric | Trigger) -> list[str]:
     """Those of its timed rows."""
-    tables = {metric.of, getattr(metric, "then_of", None) or metric.of} - {"assignments"}
+    tables = {reader.of, getattr(reader, "then_of", None) or reader.of} - {"assignments"}
     return sorted({EVENTS if table in ACTIVITY_TABLES else table for table in tables})
 
 

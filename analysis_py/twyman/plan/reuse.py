@@ -3,13 +3,13 @@
 import json
 from collections.abc import Sequence
 
-from twyman.definitions.document import ACTIVITY_TABLES, Definitions
-from twyman.definitions.experiment import MetricSegment
-from twyman.definitions.metric import Metric
+from twyman.definitions.document import Definitions
+from twyman.definitions.experiment import MetricSegment, Trigger
+from twyman.definitions.metric import Metric, RowMetric
 from twyman.errors import InputError, did_you_mean
 from twyman.plan.analyses import overrun_us
 from twyman.plan.clock import DAY, MINUTE
-from twyman.plan.lineage import with_parts
+from twyman.plan.lineage import sources_of, with_parts
 from twyman.plan.model import Analysis, Plan
 from twyman.plan.signatures import digest
 from twyman.warehouse.dialect import Dialect
@@ -76,8 +76,7 @@ def metrics_read(definitions: Definitions, stages: Sequence[Analysis]) -> dict[s
 
 def _sources_read(definitions: Definitions, stages: Sequence[Analysis]) -> list[str]:
     readers = [*metrics_read(definitions, stages).values(), stages[-1].experiment.trigger]
-    tables = {getattr(reader, key, None) for reader in readers for key in ("of", "then_of")}
-    read = {"events" if table in ACTIVITY_TABLES else table for table in tables}
+    read = {name for r in readers if isinstance(r, RowMetric | Trigger) for name in sources_of(r)}
     return [name for name in definitions.sources if name in {*read, "assignments", "identities"}]
 
 

@@ -58,6 +58,7 @@ class Staging:
     available: dict[str, list[str]]  # all of each source's columns, for suggestions
     dimensions: Dimensions
     memberships: dict[str, str]  # by unit, the SQL of each user's
+    sources: dict[str, StagedSource]
 
 
 def stage(
@@ -66,6 +67,8 @@ def stage(
     relations: Mapping[str, str],
     base_dir: Path,
     warehouse: Warehouse,
+    *,
+    is_glance: bool = False,
 ) -> Staging:
     dialect, mentioned = warehouse.dialect, mentions(definitions)
     built = {*BUILT_COLUMNS["observations"], *BUILT_COLUMNS["page_views"], *_INTERNAL_COLUMNS}
@@ -89,6 +92,7 @@ def stage(
             warehouse=warehouse,
             to_lend=to_lend,
             ids=() if name in keyed_otherwise else id_columns(definitions),
+            is_glance=is_glance,
         )
         for name, source in resolve_sources(definitions.sources).items()
     }
@@ -135,6 +139,7 @@ def stage(
         available=available,
         dimensions=dimensions,
         memberships=memberships,
+        sources=sources,
     )
 
 

@@ -44,6 +44,7 @@ class Context:
     name: str
     source: Source
     warehouse: Warehouse
+    is_glance: bool = False  # the SELECT is to be checked, and never run over all rows
 
     @property
     def engine(self) -> Engine:

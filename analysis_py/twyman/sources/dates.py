@@ -1,11 +1,14 @@
 """Tell times that are only dates, and so stand for their whole day."""
 
 from twyman.sources.context import Context
+from twyman.sources.spelling import SAMPLE_ROWS
 from twyman.sources.values import local_to_utc, utc_to_local
 
 
 def has_only_dates(context: Context, rows: str, time: str) -> bool:
     """Real times end the search at their first row."""
+    if context.is_glance:
+        rows = f"select * from ({rows}) as t limit {SAMPLE_ROWS}"
 
     def any_row(condition: str) -> bool:
         found = context.read(f"select 1 as found from ({rows}) as t where {condition} limit 1")

@@ -18,7 +18,7 @@ from twyman.sources.schema import fold, squeeze
 
 _HEAD_ROWS = 60
 # Fields read past the header's width, so that a long line is flagged instead of failing the scan.
-_SPARE_FIELDS = 8
+_SPARE_FIELDS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 _NO_NAME = re.compile(r"\S+@\S+\.\S+|[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9].*")
 
 
@@ -101,8 +101,19 @@ def _header_index(rows: list[list[str]], known: set[str]) -> int:
     return best if counts[best] > 1 else first_wide
 
 
+def _fields(context: Context, layout: Layout) -> list[str]:
+    """The reader's columns. Under their bare names, a folder's `date=` would replace one."""
+    fields: dict[str, str] = {}
+    for name in layout.names:
+        field = f"_field_{name}"
+        while fold(field) in fields:
+            field = f"_{field}"
+        fields[fold(field)] = context.quote(field)
+    return [*fields.values(), *(f"_{ordinal}_spare_field" for ordinal in _SPARE_FIELDS)]
+
+
 def reader_options(context: Context, layout: Layout, files: list[DataFile]) -> str:
-    fields = ", ".join(f"_{i}: 'varchar'" for i in range(len(layout.header) + _SPARE_FIELDS))
+    fields = ", ".join(f"{field}: 'varchar'" for field in _fields(context, layout))
     quoted, mixed = zip(*(_survey(context, layout, file) for file in files), strict=True)
     # No text is null here, so that a null can only mean a missing field. DuckDB cannot pad short
     # lines in parallel once a quoted value spans lines, nor mix line ends in strict mode.
@@ -152,14 +163,15 @@ def select(context: Context, layout: Layout, reader: str, partitions: list[str])
     """Name the fields, drop empty rows, and flag lines with too few or too many fields."""
     width = len(layout.header)
     named = max(i for i, name in enumerate(layout.header) if name or i == 0)
-    fields = [f"_{i}" for i in range(width + _SPARE_FIELDS)]
-    cells = [f"{tidy(f'_{i}')} as {context.quote(name)}" for i, name in enumerate(layout.names)]
+    fields = _fields(context, layout)
+    cells = [f"{tidy(fields[i])} as {context.quote(name)}" for i, name in enumerate(layout.names)]
     flaw = (
-        f"case when _{named} is null or _{width} is not null then "
+        f"case when {fields[named]} is null or {fields[width]} is not null then "
         f"concat('a line with ', list_count([{', '.join(fields)}]), ' fields, not {width}') end"
     )
     outputs = [*cells, *map(context.quote, partitions), FILE, f"{flaw} as {FLAW}"]
-    is_filled = f"case when _0 > '!' then true else trim(concat({', '.join(fields)})) <> '' end"
+    has_text = f"trim(concat({', '.join(fields)})) <> ''"
+    is_filled = f"case when {fields[0]} > '!' then true else {has_text} end"
     return f"select {', '.join(outputs)}\nfrom {reader}\nwhere {is_filled}"
 
 

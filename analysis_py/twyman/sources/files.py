@@ -123,10 +123,7 @@ def _scan_json(context: Context, kind: _Kind, files: list[DataFile]) -> Scan:
     keys = found["key"]
     if not keys:
         raise context.error("path", f"{files[0].origin} holds no JSON object with any keys.")
-    spellings = defaultdict(list)
-    for position, key in enumerate(keys, start=1):
-        spellings[fold(key) or "unnamed"].append(f"_twyman_values[{position}]")
-    pointers = [context.text("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys]
+    spellings, parsed = _json_values(context, keys)
     partitions = _new_partitions(kind, spellings)
     outputs = [
         *(
@@ -138,12 +135,27 @@ def _scan_json(context: Context, kind: _Kind, files: list[DataFile]) -> Scan:
         "case when json is null or not starts_with(ltrim(json), '{') "
         f"then 'a line that is not a JSON object' end as {FLAW}",
     ]
-    values = f"json_extract_string(json, [{', '.join(pointers)}]::varchar[]) as _twyman_values"
     sql = (
         f"select {', '.join(outputs)}\n"
-        f"from (select *, {values} from {reader} where json::varchar is distinct from '{{}}')"
+        f"from (select *, {parsed} from {reader} where json::varchar is distinct from '{{}}')"
     )
     return _text_scan(sql, [*spellings, *partitions])
+
+
+def _json_values(context: Context, keys: list[str]) -> tuple[dict[str, list[str]], str]:
+    """Each column's value under each spelling of its key, and the one parse that serves most."""
+    spellings: dict[str, list[str]] = defaultdict(list)
+    structure = {}
+    for key in keys:
+        values = spellings[fold(key) or "unnamed"]
+        if values or not fold(key):  # a struct's fields need names that differ by more than case
+            pointer = context.text("/" + key.replace("~", "~0").replace("/", "~1"))
+            values.append(f"json_extract_string(json, {pointer})")
+        else:
+            structure[key] = "varchar"
+            values.append(f"_twyman_object.{context.quote(key)}")
+    parsed = f"json_transform(json, {context.text(json.dumps(structure))})" if structure else "null"
+    return spellings, f"{parsed} as _twyman_object"
 
 
 def _by_schema(context: Context, files: list[DataFile]) -> list[list[DataFile]]:

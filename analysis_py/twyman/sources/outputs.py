@@ -70,7 +70,7 @@ def plan_output(
     target = target or _TARGET_OF_FAMILY.get(stored_as)
     if target is None:
         return Output(raw, label, "number" if stored_as == "integer" else "other", Conversion(raw))
-    if _is_clean_parquet(context, scan, bound, target):
+    if not context.is_glance and _is_clean_parquet(context, scan, bound, target):
         return Output(raw, label, _TYPE_OF_TARGET[target], Conversion(raw))
     conversion = convert(
         context,

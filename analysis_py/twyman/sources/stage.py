@@ -33,6 +33,8 @@ class StagedSource:
     is_dated: bool = False  # its times are all dates
     filtered_sql: str | None = None  # gives the rows that `where` drops
     likely_time: str | None = None  # of a dimension table: a column that looks like times
+    time: str | None = None  # the column that places its rows in time
+    computed: tuple[str, ...] = ()  # the columns that a user's SQL gives, which a row could break
 
 
 def stage_source(
@@ -46,13 +48,14 @@ def stage_source(
     warehouse: Warehouse,
     to_lend: Collection[str] = (),
     ids: Collection[str] = (),
+    is_glance: bool = False,
 ) -> StagedSource:
     """Inspect a source and write the SELECT that reads it. Raises InputError.
 
     Facts without `occurred_at` are a dimension table, which also reads the columns `to_lend`.
     Any of `ids` that it has are read as ids, and can key a dimension table.
     """
-    context, preset = Context(name, source, warehouse), load_preset(source.preset)
+    context, preset = Context(name, source, warehouse, is_glance), load_preset(source.preset)
     if source.path:
         expected = expected_names(context, preset, mentioned)
         scan = scan_files(context, base_dir, expected, preset.headerless_fields.split())
@@ -118,6 +121,8 @@ def stage_source(
         is_dated,
         filtered_sql,
         likely_time(context, scan) if kind == "dimensions" else None,
+        time if is_timed else None,
+        tuple(c for c, bound in picked.items() if wishes[c].is_explicit and not bound.pick.column),
     )
 
 

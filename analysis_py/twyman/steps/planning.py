@@ -9,13 +9,17 @@ import pyarrow as pa
 import yaml
 from pydantic import TypeAdapter
 
+from twyman.checks.inputs import surveyed_error
 from twyman.definitions.document import Definitions
 from twyman.definitions.fields import Instant
 from twyman.definitions.loading import load_definitions, parse_definitions, read_yaml
+from twyman.definitions.source import Expression
 from twyman.errors import InputError
 from twyman.plan.clock import to_micros
 from twyman.plan.compiler import compile_plan
+from twyman.plan.guards import guard_conditions
 from twyman.plan.model import Plan
+from twyman.plan.reading import Reading, read_sources
 from twyman.plan.reuse import accept_loss
 from twyman.project import PACKAGE_DIR
 from twyman.rollout.recogniser import require_recogniser
@@ -26,16 +30,21 @@ _SCHEMA = pa.schema(dict.fromkeys(["for_models", "for_analysis", "error"], pa.st
 
 def plan_step(models: Models) -> pa.Table:
     request = read_request(models("twyman_request")["request"][0].as_py())
-    warehouse = models.warehouse
+    warehouse, started_us = models.warehouse, to_micros(datetime.now(UTC))
     try:
         definitions, base_dir = find_definitions(request)
         require_recogniser(definitions, base_dir)
         as_of_us, relations = to_micros(read_as_of(request["as_of"])), request["relations"]
-        only = _names(request["experiments"])
-        plan = compile_plan(definitions, as_of_us, relations, base_dir, warehouse, only=only)
+        sources = definitions, as_of_us, relations, base_dir, warehouse
+        reading = read_sources(*sources)
+        plan = compile_plan(*sources, only=_names(request["experiments"]), reading=reading)
         accept_loss(plan, _names(request["accepted_losses"]), warehouse.dialect)
+        guard_conditions(plan, reading.staging, warehouse)
+        if not request["is_dry_run"]:
+            _require_readable_sources(plan, reading)
     except InputError as error:
         return pa.Table.from_pylist([{"error": str(error)}], _SCHEMA)
+    plan.started_us = started_us
     plan.sql.constants["is_demo"] = _is_demo(request)
     plan.sql.constants["is_dry_run"] = request["is_dry_run"]  # as in `dbt build --empty`
     row = {
@@ -43,6 +52,15 @@ def plan_step(models: Models) -> pa.Table:
         "for_analysis": plan.model_dump_json(exclude={"sql"}),
     }
     return pa.Table.from_pylist([row], _SCHEMA)
+
+
+def _require_readable_sources(plan: Plan, reading: Reading) -> None:
+    # An exposure event's rows have been scanned with the events, unless it has SQL of its own.
+    entry = plan.definitions.sources["assignments"]
+    has_sql = entry.where or any(isinstance(c, Expression) for c in entry.columns.values())
+    skipped = "assignments" if entry.from_event and not has_sql else None
+    if error := surveyed_error(plan, (s for name, s in reading.surveys.items() if name != skipped)):
+        raise InputError(error)
 
 
 def read_request(hexadecimal: str) -> dict[str, Any]:
