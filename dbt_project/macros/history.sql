@@ -129,6 +129,16 @@
     {%- endif %}
 {%- endmacro %}
 
+{# Nulls for the columns that only earlier releases wrote, since Spark inserts into every column. #}
+{% macro retired_columns(findings) -%}
+    {%- if is_incremental() -%}
+        {%- set written = ['run_id'] + adapter.get_columns_in_relation(findings) | map(attribute='name') | list -%}
+        {%- for column in adapter.get_columns_in_relation(this) if column.name not in written -%}
+            cast(null as {{ column.dtype }}) as {{ column.name }},
+        {% endfor -%}
+    {%- endif -%}
+{%- endmacro %}
+
 {# This model's rows and a new run's, which has the columns of `findings`. Either may lack some. #}
 {% macro with_earlier_runs(new_run, findings) -%}
     {%- set old = adapter.get_columns_in_relation(this) | map(attribute='name') | list -%}

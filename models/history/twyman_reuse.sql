@@ -14,6 +14,7 @@ experiments as (
     select
         experiments.experiment_id,
         experiments.entry_signature,
+        experiments.is_left_behind,
         stored.stored_in_run,
         stored.computed_us,
         stored.metric_signatures,
@@ -21,9 +22,9 @@ experiments as (
         stored.commitments,
         stored.first_commitments,
         coalesce(stored.entry_signature, experiments.entry_signature) as stored_entry_signature,
-        coalesce(stored.is_final, false) as is_final,
+        experiments.is_left_behind or coalesce(stored.is_final, false) as is_final,
         losses.experiment_id is not null as has_lost_rows,
-        coalesce(
+        experiments.is_left_behind or coalesce(
             stored.has_settled
             and stored.is_final
             and stored.computed_us <= {{ plan.constants.as_of_us }}
@@ -48,7 +49,7 @@ select
     is_final,
     is_sealed,
     case
-        when has_lost_rows then stored_in_run
+        when has_lost_rows or is_left_behind then stored_in_run
         when {{ flags.FULL_REFRESH }} then null
         when is_sealed and entry_signature = stored_entry_signature then stored_in_run
     end as computed_in_run

@@ -1,6 +1,10 @@
 models:
   - name: twyman_request
     description: One row. The definitions and options of this run, for the Python stage.
+  - name: twyman_last_records
+    description: >
+      One row per experiment in the history, the demo's apart from the others: whether its latest
+      run showed it sealed. The plan finds from this how far back to read.
   - name: twyman_plan
     description: >
       One row. The definitions, checked against the sources and compiled to JSON. Every later

@@ -3,4 +3,8 @@ def model(dbt, session):
     from twyman.warehouse.duck import models_of
 
     dbt.config(materialized="table")
-    return plan_step(models_of(session, {"twyman_request": dbt.ref("twyman_request")}))
+    refs = {
+        "twyman_request": dbt.ref("twyman_request"),
+        "twyman_last_records": dbt.ref("twyman_last_records"),
+    }
+    return plan_step(models_of(session, refs))

@@ -83,6 +83,7 @@ VISITS = {
     "orphan": [(5, "click", "lost"), (15 * DAY, "page_view")],
     # 02:30 on 8 March does not exist in New York, where the servers' clocks are.
     "clock_change": [(6 * DAY + 2.5 * HOUR, "page_view"), (6 * DAY + 3.1 * HOUR, "page_view")],
+    "before_the_span": [(-400 * DAY, "page_view"), (60, "page_view")],
     "merged": [(0, "page_view"), (1500, "late"), (3000, "page_view")],
     AWKWARD: [(30, "page_view"), (40, AWKWARD)],
 }

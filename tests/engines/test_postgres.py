@@ -83,6 +83,12 @@ def test_the_second_run_kept_the_users_without_late_events(two_runs, server):
     assert 0.3 * users < kept < 0.8 * users
 
 
+def test_rows_from_before_the_span_are_not_kept(two_runs, server):
+    kept = "select count(*) from twyman.observations where user_id = 'before_the_span'"
+
+    assert server.query(kept) == [(1,)]
+
+
 def test_readers_see_the_old_run_and_then_the_new_one(two_runs):
     before, seen, after = two_runs
 

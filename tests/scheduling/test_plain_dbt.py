@@ -3,7 +3,6 @@
 import json
 
 import duckdb
-import pyarrow as pa
 import pytest
 import yaml
 
@@ -51,9 +50,11 @@ def error_in_plan(project):
     request |= {"config_path": str(project.config), "project_dir": ".", "relations": {}}
     request["as_of"] = "2026-03-20"
     with duckdb.connect() as db:
-        row = db.from_arrow(pa.table({"request": [yaml.safe_dump(request).encode().hex()]}))
-        row.create("twyman_request")
-        return plan_step(models_of(db, {"twyman_request": db.table("twyman_request")}))["error"][0]
+        refs = {
+            "twyman_request": db.sql(f"select '{yaml.safe_dump(request).encode().hex()}' request"),
+            "twyman_last_records": db.sql("select 1 where false"),
+        }
+        return plan_step(models_of(db, refs))["error"][0]
 
 
 @pytest.mark.parametrize(

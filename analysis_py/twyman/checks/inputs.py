@@ -98,7 +98,7 @@ def input_checks(plan: Plan, aggregates: Aggregates) -> list[CheckRow]:
             )
             for row, outcome in judged
             if outcome.failures and row.experiment_id in (None, name)
-        ] or [CheckRow(name, "input_contract", "pass", "Every row of every source was used once.")]
+        ] or [CheckRow(name, "input_contract", "pass", "Every row that was read was used once.")]
         checks += [CheckRow(**vars(row) | {"experiment_id": name}) for row in own]
     return checks
 

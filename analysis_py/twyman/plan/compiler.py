@@ -127,7 +127,7 @@ def compile_plan(
     )
     sql.constants["left_alone"] = left_alone
     sql.constants["risky_columns"] = risky_columns(plan, staging, dialect)
-    add_reuse(plan, dialect)
+    add_reuse(plan, reading.span.left_behind, dialect)
     return plan
 
 

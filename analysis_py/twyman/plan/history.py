@@ -53,6 +53,15 @@ def list_sizings(
     return upcoming | definitions.plans
 
 
+def history_span(
+    sizings: dict[str, Sizing], definitions: Definitions, horizons: Horizons
+) -> tuple[int, int]:
+    """The time in which all the sources of the plans' metrics have rows."""
+    known = definitions.known_metrics
+    parts = (part for sizing in sizings.values() for part in row_metrics(sizing.metric, known))
+    return horizons.span([source for part in parts for source in sources_of(part)])
+
+
 def history_analyses(
     sizings: dict[str, Sizing],
     definitions: Definitions,
@@ -61,8 +70,7 @@ def history_analyses(
 ) -> list[Analysis]:
     """Each ends where the rows do, so the longer ones have the slowing arrival of new users."""
     metrics = list(dict.fromkeys(sizing.metric for sizing in sizings.values()))
-    parts = (part for name in metrics for part in row_metrics(name, definitions.known_metrics))
-    oldest_us, ends_us = horizons.span([source for part in parts for source in sources_of(part)])
+    oldest_us, ends_us = history_span(sizings, definitions, horizons)
     # The first and last rows fall a little inside the days that a source covers.
     weeks_of_history = (ends_us - oldest_us + DAY // 4) // WEEK if sizings else 0
     units = dict.fromkeys(sizing.cluster or USER for sizing in sizings.values())

@@ -1,7 +1,7 @@
 """What the models must know of each experiment to tell whether its stored results stand."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import MetricSegment, Trigger
@@ -18,19 +18,29 @@ from twyman.warehouse.dialect import Dialect
 HISTORY_FORMAT = 1
 
 
-def add_reuse(plan: Plan, dialect: Dialect) -> None:
-    definitions, stages = plan.definitions, comparisons(plan)
+def entry_signatures(definitions: Definitions) -> dict[str, str]:
     # Without defaults, so that an upgrade that adds a key edits nothing.
     given = definitions.model_dump(mode="json", exclude_defaults=True)
     sources = json.dumps(given["sources"], sort_keys=True)
+    return {
+        name: digest(sources, json.dumps(given["experiments"][name], sort_keys=True))
+        for name in definitions.experiments
+    }
+
+
+def add_reuse(plan: Plan, left_behind: Collection[str], dialect: Dialect) -> None:
+    """The sealed experiments in `left_behind` have rows that this run does not read."""
+    definitions, stages = plan.definitions, comparisons(plan)
+    signatures = entry_signatures(definitions)
     plan.sql.constants["history_format"] = HISTORY_FORMAT
     plan.sql.constants["settle_us"] = round(definitions.settings.settle_days * DAY)
     plan.sql.literal_tables["experiments"] = dialect.values(
         dict.fromkeys(["experiment_id", "entry_signature"], "text")
-        | dict.fromkeys(["last_stage_starts_us", "complete_us", "closes_us"], "integer"),
+        | dict.fromkeys(["last_stage_starts_us", "complete_us", "closes_us"], "integer")
+        | {"is_left_behind": "boolean"},
         [
-            (name, digest(sources, json.dumps(given["experiments"][name], sort_keys=True)))
-            + (own[-1].starts_us, own[-1].complete_us, _closes_us(definitions, own))
+            (name, signatures[name], own[-1].starts_us, own[-1].complete_us)
+            + (_closes_us(definitions, own), name in left_behind)
             for name, own in stages.items()
         ],
     )
@@ -40,6 +50,7 @@ def add_reuse(plan: Plan, dialect: Dialect) -> None:
         [
             (name, source, *_days_read(definitions, own))
             for name, own in stages.items()
+            if name not in left_behind
             for source in _sources_read(definitions, own)
         ],
     )

@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.errors import InputError
 from twyman.plan.clock import from_micros
-from twyman.plan.devices import by_device, require_device_ids, require_one_kind_of_id
+from twyman.plan.devices import by_device, require_device_ids
 from twyman.plan.dimensions import Dimensions, borrow, find_dimensions
-from twyman.plan.keyed_sources import as_cases, graded_rows, sampled_columns
-from twyman.plan.members import id_columns, with_members
+from twyman.plan.keyed_sources import as_cases, graded_rows
+from twyman.plan.members import unit_columns, with_members
 from twyman.plan.mentions import EXCLUSION, mentions
 from twyman.plan.model import StagedTable
-from twyman.sources import FLAGS, Kind, StagedSource, resolve_sources, stage_source
+from twyman.sources import FLAGS, Kind, StagedSource
 from twyman.warehouse.base import Warehouse
 from twyman.warehouse.dialect import Dialect
 
@@ -45,6 +44,8 @@ BUILT_COLUMNS: dict[str, dict[str, str]] = {
     | dict.fromkeys(["events", "page_views", "clicks", "queries"], "integer")
     | dict.fromkeys(["revenue", "duration_seconds", "seconds_to_success"], "number"),
 }
+_BUILT = {*BUILT_COLUMNS["observations"], *BUILT_COLUMNS["page_views"], *_INTERNAL_COLUMNS}
+KINDS: dict[str, Kind] = {kind: kind for kind in EXPECTED if kind != "facts"}
 
 
 @dataclass(frozen=True)
@@ -61,43 +62,24 @@ class Staging:
     sources: dict[str, StagedSource]
 
 
+def is_lasting(definitions: Definitions, name: str, source: StagedSource) -> bool:
+    """Whether a row of any age counts, since it says whose a device is, or what unit one is in."""
+    has_unit = not unit_columns(definitions).keys().isdisjoint(source.columns)
+    return has_unit or (name == "events" and _has_links(definitions, source))
+
+
 def stage(
     definitions: Definitions,
     as_of_us: int,
-    relations: Mapping[str, str],
-    base_dir: Path,
+    sources: dict[str, StagedSource],
+    lasting: Mapping[str, StagedSource],
     warehouse: Warehouse,
-    *,
-    is_glance: bool = False,
 ) -> Staging:
-    dialect, mentioned = warehouse.dialect, mentions(definitions)
-    built = {*BUILT_COLUMNS["observations"], *BUILT_COLUMNS["page_views"], *_INTERNAL_COLUMNS}
-    mentioned["events"] = (mentioned["observations"] | mentioned["page_views"]) - built
-    kinds: dict[str, Kind] = {kind: kind for kind in EXPECTED if kind != "facts"}
-    keyed_otherwise = {*definitions.case_tables, *definitions.grade_tables}
-    to_lend = set().union(*mentioned.values())
-    for table, columns in sampled_columns(definitions).items():
-        mentioned[table] |= columns
-    require_one_kind_of_id(definitions)
-    for table in definitions.fact_tables if by_device(definitions) else ():
-        mentioned[table] |= {"anonymous_id"}
-    sources = {
-        name: stage_source(
-            name,
-            source,
-            kind=kinds.get(name, "plain" if name in keyed_otherwise else "facts"),
-            relation=relations.get(name),
-            base_dir=base_dir,
-            mentioned=mentioned[name],
-            warehouse=warehouse,
-            to_lend=to_lend,
-            ids=() if name in keyed_otherwise else id_columns(definitions),
-            is_glance=is_glance,
-        )
-        for name, source in resolve_sources(definitions.sources).items()
-    }
-    sources, memberships = with_members(definitions, sources, as_of_us, dialect)
-    _check_fit(definitions, sources, built)
+    """`lasting` has some of the sources again, with their rows from before the span."""
+    dialect, mentioned = warehouse.dialect, source_mentions(definitions)
+    every_row, memberships = with_members(definitions, {**sources, **lasting}, as_of_us, dialect)
+    sources = every_row | {name: sources[name] for name in lasting}
+    _check_fit(definitions, sources, _BUILT)
     sources |= {name: as_cases(sources[name], dialect) for name in definitions.case_tables}
     sources |= graded_rows(definitions, sources, dialect)
     lenders = find_dimensions(definitions, sources)
@@ -105,10 +87,11 @@ def stage(
         require_device_ids(sources, lenders)
     types = {name: _engine_types(source, warehouse) for name, source in sources.items()}
     tables = {
-        name: _complete(name, kind, sources.get(name), dialect) for name, kind in kinds.items()
+        name: _complete(name, kind, sources.get(name), dialect) for name, kind in KINDS.items()
     }
-    if "identities" not in sources and _USER.keys() <= tables["events"].columns.keys():
-        tables["identities"] = _links_in(tables["events"], as_of_us, dialect)
+    if "events" in sources and _has_links(definitions, sources["events"]):
+        events = _complete("events", "events", every_row["events"], dialect)
+        tables["identities"] = _links_in(events, as_of_us, dialect)
 
     left_behind = set(_CARRIED_ON_REQUEST) - mentioned["events"]
     if event_types := {c: t for c, t in types.pop("events", {}).items() if c not in left_behind}:
@@ -141,6 +124,16 @@ def stage(
         memberships=memberships,
         sources=sources,
     )
+
+
+def source_mentions(definitions: Definitions) -> dict[str, set[str]]:
+    mentioned = mentions(definitions)
+    mentioned["events"] = (mentioned["observations"] | mentioned["page_views"]) - _BUILT
+    return mentioned
+
+
+def _has_links(definitions: Definitions, events: StagedSource) -> bool:
+    return "identities" not in definitions.sources and _USER.keys() <= events.columns.keys()
 
 
 def _lend(

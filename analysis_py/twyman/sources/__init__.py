@@ -3,7 +3,8 @@
 from twyman.sources.context import explain_read_error
 from twyman.sources.exposure_events import resolve_sources
 from twyman.sources.schema import FLAGS, ColumnType, Kind
-from twyman.sources.stage import StagedSource, stage_source
+from twyman.sources.stage import stage_source
+from twyman.sources.staged import StagedSource
 
 __all__ = [
     "FLAGS",

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from twyman.definitions.source import Source
@@ -45,6 +46,7 @@ class Context:
     source: Source
     warehouse: Warehouse
     is_glance: bool = False  # the SELECT is to be checked, and never run over all rows
+    since: datetime | None = None  # files that are known to end before this need not be opened
 
     @property
     def engine(self) -> Engine:

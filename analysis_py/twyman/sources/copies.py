@@ -35,16 +35,16 @@ class Copies:
         self._root = Path(
             os.path.abspath((database if is_file else _scratch().name + "/") + COPIES)
         )
-        self._folder = self._root / _digest(context.name)
+        self._folder = self._root / digest(context.name)
         self._used: set[Path] = set()
+        self.notes = self._folder.with_suffix(".json")
 
     def folder(self, version: object, fill: Callable[[Path], None]) -> Path:
         """A folder that `fill` has written whole, now or for the same version of the original."""
-        folder = self._folder / _digest(version)
+        folder = self._folder / digest(version)
         self._used.add(folder)
         if not folder.is_dir():
-            self._folder.mkdir(parents=True, exist_ok=True)
-            (self._root / ".gitignore").write_text("*\n")
+            self._make(self._folder)
             with TemporaryDirectory(dir=self._folder) as draft:
                 # Assignments from an exposure event read the events' files.
                 if twin := next(self._root.glob(f"*/{folder.name}"), None):
@@ -57,10 +57,20 @@ class Copies:
     def file(self, origin: Path, version: object, write: Callable[[Path], None]) -> Path:
         return inside(self.folder(version, lambda draft: write(to_write(draft, origin))), origin)
 
+    def write_notes(self, text: str) -> None:
+        self._make(self._root)
+        draft = self.notes.with_suffix(".draft")
+        draft.write_text(text)
+        draft.replace(self.notes)
+
     def discard_unused(self) -> None:
         """Rows that have left the source must not live on here."""
         for folder in set(self._folder.glob("*")) - self._used:
             shutil.rmtree(folder)
+
+    def _make(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        (self._root / ".gitignore").write_text("*\n")
 
 
 def inside(folder: Path, origin: Path) -> Path:
@@ -86,7 +96,7 @@ def _share(original: str, copy: str) -> None:
         shutil.copy2(original, copy)
 
 
-def _digest(thing: object) -> str:
+def digest(thing: object) -> str:
     return hashlib.sha256(repr(thing).encode()).hexdigest()[:24]
 
 

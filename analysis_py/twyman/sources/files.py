@@ -12,6 +12,7 @@ from pathlib import Path
 from twyman.sources import delimited, vendor_tables
 from twyman.sources.context import FILE, FLAW, Context, Scan
 from twyman.sources.copies import Copies, DataFile
+from twyman.sources.file_ends import FileEnds
 from twyman.sources.finding import find_files
 from twyman.sources.formats import Format, compression, recognise
 from twyman.sources.locating import labelled
@@ -32,7 +33,8 @@ class _Kind:
 
 def scan_files(
     context: Context, base_dir: Path, expected: Collection[str], fixed_fields: Sequence[str]
-) -> Scan:
+) -> tuple[Scan, FileEnds | None]:
+    """The scan and, of several files, what is known of their times."""
     if not context.is_duckdb:
         raise context.error(
             "path", "files can be read on DuckDB only. Load them, then give `model` or `table`."
@@ -40,9 +42,10 @@ def scan_files(
     copies = Copies(context)
     files = vendor_tables.current_files(context, find_files(context, base_dir, copies))
     folder = os.path.commonpath([_folder_of(file) for file in files])
+    ends = FileEnds(context, copies, {str(f.origin.relative_to(folder)): f for f in files})
 
     groups: dict[_Kind, list[DataFile]] = defaultdict(list)
-    for found in files:
+    for found in ends.to_read:
         file, form, head = recognise(context, found, copies)
         layout = None
         if form == "delimited":
@@ -66,7 +69,8 @@ def scan_files(
         else:
             parts.append(_scan_json(context, kind, group))
     scan = _union(context, vendor_tables.with_event_names(context, parts))
-    return vendor_tables.without_overlap(context, scan, parts)
+    scan = ends.with_old_columns(vendor_tables.without_overlap(context, scan, parts))
+    return scan, ends if len(files) > 1 else None
 
 
 def _folder_of(file: DataFile) -> Path:

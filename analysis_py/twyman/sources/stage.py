@@ -1,7 +1,7 @@
 """Assemble a source's SELECT: scan it, pick its columns, convert them and flag bad rows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from twyman.definitions.source import Source
@@ -12,29 +12,18 @@ from twyman.sources.expressions import Bound, Scope
 from twyman.sources.files import scan_files
 from twyman.sources.likely_times import likely_time
 from twyman.sources.mapping import expected_names, plan_columns, plan_filters, require_columns
+from twyman.sources.narrowing import Narrowing
 from twyman.sources.outputs import Output, is_parsed, plan_output
 from twyman.sources.presets import load_preset
-from twyman.sources.schema import FLAGS, REQUIRED, ColumnType, Kind
+from twyman.sources.schema import FLAGS, REQUIRED, Kind
 from twyman.sources.spelling import take_samples
+from twyman.sources.staged import StagedSource
 from twyman.sources.vendor_tables import without_overlap
 from twyman.warehouse.base import QueryError, Warehouse
 
 # Without one of these, nothing says whose row it is, or when or what it was.
 _WHO_AND_WHEN = {"user_id": "text", "anonymous_id": "text", "occurred_at": "time"}
 _ESSENTIAL = {*_WHO_AND_WHEN, "assigned_at", "event_name", "experiment_id", "variant"}
-
-
-@dataclass(frozen=True)
-class StagedSource:
-    sql: str  # gives `columns`, then FLAGS
-    columns: dict[str, ColumnType]
-    available: list[str]
-    is_slow_to_read: bool
-    is_dated: bool = False  # its times are all dates
-    filtered_sql: str | None = None  # gives the rows that `where` drops
-    likely_time: str | None = None  # of a dimension table: a column that looks like times
-    time: str | None = None  # the column that places its rows in time
-    computed: tuple[str, ...] = ()  # the columns that a user's SQL gives, which a row could break
 
 
 def stage_source(
@@ -49,16 +38,18 @@ def stage_source(
     to_lend: Collection[str] = (),
     ids: Collection[str] = (),
     is_glance: bool = False,
+    since: datetime | None = None,
 ) -> StagedSource:
     """Inspect a source and write the SELECT that reads it. Raises InputError.
 
     Facts without `occurred_at` are a dimension table, which also reads the columns `to_lend`.
     Any of `ids` that it has are read as ids, and can key a dimension table.
     """
-    context, preset = Context(name, source, warehouse, is_glance), load_preset(source.preset)
+    context = Context(name, source, warehouse, is_glance, since)
+    preset, files = load_preset(source.preset), None
     if source.path:
         expected = expected_names(context, preset, mentioned)
-        scan = scan_files(context, base_dir, expected, preset.headerless_fields.split())
+        scan, files = scan_files(context, base_dir, expected, preset.headerless_fields.split())
     else:
         scan = without_overlap(context, _scan_relation(context, relation or source.table))
 
@@ -123,6 +114,9 @@ def stage_source(
         likely_time(context, scan) if kind == "dimensions" else None,
         time if is_timed else None,
         tuple(c for c, bound in picked.items() if wishes[c].is_explicit and not bound.pick.column),
+        Narrowing(context, scan, picked[time]) if is_timed else None,
+        files if is_timed and kind != "assignments" else None,
+        _select(context, rows, outputs, flags, FILE),
     )
 
 
@@ -186,12 +180,14 @@ def _flags(
     }
 
 
-def _select(context: Context, rows: str, outputs: dict[str, Output], flags: dict[str, str]) -> str:
+def _select(
+    context: Context, rows: str, outputs: dict[str, Output], flags: dict[str, str], *extras: str
+) -> str:
     values = [f"{output.conversion.sql} as {output.value}" for output in outputs.values()]
     named = [f"{output.value} as {context.quote(ours)}" for ours, output in outputs.items()]
     named += [f"{flags[name]} as {name}" for name in FLAGS]
     converted = f"select\n{_listed(['*', *values])}\nfrom ({rows}) as t"
-    return f"select\n{_listed(named)}\nfrom ({converted}) as t"
+    return f"select\n{_listed([*named, *extras])}\nfrom ({converted}) as t"
 
 
 def _select_filtered(context: Context, rows: str, outputs: dict[str, Output]) -> str:

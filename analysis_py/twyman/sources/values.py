@@ -12,7 +12,7 @@ from twyman.warehouse.dialect import family
 NULL_IDS = ("", "NULL", "null", "\\N", "NA", "N/A", "NaN", "None", "undefined")
 # Postgres takes these names for fixed offsets, though their clocks change in summer.
 _CITIES = {"CET": "Brussels", "MET": "Brussels", "EET": "Athens", "WET": "Lisbon"}
-_MICROSECONDS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1, "nanoseconds": 1e-3}
+MICROSECONDS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1, "nanoseconds": 1e-3}
 # Between 1990 and 2100 the units cannot be mistaken for each other.
 _EARLIEST, _LATEST = 631_152_000e6, 4_102_444_800e6
 
@@ -177,11 +177,11 @@ def _from_epoch(context: Context, x: str) -> str:
         local = to_time(f"round(({x} - 25569) * 86400) * 1000000")
         return f"case when {x} between 61 and 99999 then {local} end"
     if unit:
-        scaled = f"{x} * {_MICROSECONDS[unit]:e}"
+        scaled = f"{x} * {MICROSECONDS[unit]:e}"
         return f"case when abs({scaled}) < {_LATEST:e} then {to_time(scaled)} end"
     branches = " ".join(
         f"when {x} between {_EARLIEST / scale:e} and {_LATEST / scale:e} then {x} * {scale:e}"
-        for scale in _MICROSECONDS.values()
+        for scale in MICROSECONDS.values()
     )
     return to_time(f"case {branches} end")
 

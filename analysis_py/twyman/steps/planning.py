@@ -13,14 +13,14 @@ from twyman.checks.inputs import surveyed_error
 from twyman.definitions.document import Definitions
 from twyman.definitions.fields import Instant
 from twyman.definitions.loading import load_definitions, parse_definitions, read_yaml
-from twyman.definitions.source import Expression
 from twyman.errors import InputError
 from twyman.plan.clock import to_micros
 from twyman.plan.compiler import compile_plan
 from twyman.plan.guards import guard_conditions
 from twyman.plan.model import Plan
-from twyman.plan.reading import Reading, read_sources
+from twyman.plan.reading import read_sources
 from twyman.plan.reuse import accept_loss
+from twyman.plan.span import Record
 from twyman.project import PACKAGE_DIR
 from twyman.rollout.recogniser import require_recogniser
 from twyman.warehouse.base import Models
@@ -36,12 +36,14 @@ def plan_step(models: Models) -> pa.Table:
         require_recogniser(definitions, base_dir)
         as_of_us, relations = to_micros(read_as_of(request["as_of"])), request["relations"]
         sources = definitions, as_of_us, relations, base_dir, warehouse
-        reading = read_sources(*sources)
+        records = [Record(**row) for row in models("twyman_last_records").to_pylist()]
+        own = [record for record in records if record.is_demo == _is_demo(request)]
+        reading = read_sources(*sources, records=own)
         plan = compile_plan(*sources, only=_names(request["experiments"]), reading=reading)
         accept_loss(plan, _names(request["accepted_losses"]), warehouse.dialect)
         guard_conditions(plan, reading.staging, warehouse)
-        if not request["is_dry_run"]:
-            _require_readable_sources(plan, reading)
+        if not request["is_dry_run"] and (fault := surveyed_error(plan, reading.surveys.values())):
+            raise InputError(fault)
     except InputError as error:
         return pa.Table.from_pylist([{"error": str(error)}], _SCHEMA)
     plan.started_us = started_us
@@ -52,15 +54,6 @@ def plan_step(models: Models) -> pa.Table:
         "for_analysis": plan.model_dump_json(exclude={"sql"}),
     }
     return pa.Table.from_pylist([row], _SCHEMA)
-
-
-def _require_readable_sources(plan: Plan, reading: Reading) -> None:
-    # An exposure event's rows have been scanned with the events, unless it has SQL of its own.
-    entry = plan.definitions.sources["assignments"]
-    has_sql = entry.where or any(isinstance(c, Expression) for c in entry.columns.values())
-    skipped = "assignments" if entry.from_event and not has_sql else None
-    if error := surveyed_error(plan, (s for name, s in reading.surveys.items() if name != skipped)):
-        raise InputError(error)
 
 
 def read_request(hexadecimal: str) -> dict[str, Any]:
