@@ -20,6 +20,7 @@ this_run as (
         {%- else -%}
             cast(1 as bigint) as run_id,
         {%- endif %}
+        {{ twyman.retired_columns(findings) }}
         findings.*
     from {{ findings }} as findings
 )

@@ -70,6 +70,12 @@ class Settings(Strict):
     history_days: float = Field(
         90, ge=0, le=MAX_DAYS, description="A longer history that reduces it further; 0 for none."
     )
+    activity_days: float = Field(
+        90,
+        ge=0,
+        le=36500,
+        description="Days of activity to keep, even if no experiment needs them.",
+    )
     alpha: Annotated[float, BeforeValidator(read_alpha)] = Field(
         ALPHA, gt=0, lt=1, description="The false-positive rate of tests and intervals."
     )

@@ -77,6 +77,7 @@ class _Search:
         if not (columns := self._unexplained(name)):
             return
         kind: Kind = "assignments" if name == "assignments" else "facts"
+        known = self.staging.sources[name]
         staged = stage_source(
             name,
             resolve_sources(self.definitions.sources)[name],
@@ -86,7 +87,9 @@ class _Search:
             mentioned=(),
             warehouse=self.warehouse,
             ids=columns,
+            since=known.opened_since,
         )
+        staged = staged.since(known.kept_since) if known.kept_since else staged
         ids = [column for column in ("user_id", "anonymous_id") if column in staged.columns]
         user = f"coalesce({', '.join(ids)})" if ids else None
         head = self.warehouse.read(f"select * from ({staged.sql}) as t limit {_GLANCED_ROWS}")
