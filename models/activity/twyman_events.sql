@@ -2,6 +2,8 @@
 {%- set plan = twyman.plan() -%}
 {%- set has = plan.events.columns or {} -%}
 {%- set passed = ['event_name', 'value', 'load_time_ms'] + plan.events.carried | list -%}
+{%- set kept = passed[1:] + ['user_key', 'page_key', 'occurred_us']
+    + (['stream_key'] if 'sequence_number' in has else []) -%}
 {%- set is_page_view = twyman.is_named('page_view', plan) -%}
 {%- set is_click = twyman.is_named('click', plan) %}
 
@@ -24,23 +26,39 @@ keyed as (
         and {{ twyman.is_unbuilt('users.user_key', 'users.latest_us') }}
 ),
 
+-- Counting first spares sorting every event by its page.
+resent_views as (
+    select
+        user_key as _user_key,
+        page_key as _page_key,
+        count(*) as _copies
+    from keyed
+    where {{ is_page_view }} and page_key is not null
+    group by 1, 2
+    having count(*) > 1
+),
+
 -- A page view that was sent again is still one page view. Its copies stay, under another name.
 distinct_views as (
     {% if 'page_view_id' in has -%}
+        select {{ twyman.listed(kept) }} event_name
+        from keyed
+        left join resent_views on user_key = _user_key and page_key = _page_key
+        where coalesce(_copies, 1) = 1
+
+        union all
+
         select
-            {{ twyman.listed(passed[1:]) }}
-            {{ 'stream_key,' if 'sequence_number' in has }}
-            user_key,
-            page_key,
-            occurred_us,
+            {{ twyman.listed(kept) }}
             case
-                when {{ is_page_view }} and page_key is not null and row_number() over (
+                when {{ is_page_view }} and row_number() over (
                     partition by user_key, page_key, {{ is_page_view }}
                     order by occurred_us, {{ twyman.hash_of(passed) }}
                 ) > 1 then 'repeated_' || event_name
                 else event_name
-            end as event_name
+            end
         from keyed
+        inner join resent_views on user_key = _user_key and page_key = _page_key
     {%- else -%}
         select * from keyed
     {%- endif %}

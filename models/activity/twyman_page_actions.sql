@@ -23,19 +23,18 @@
     )
 {%- endset %}
 
--- An action that names a page view belongs to the first with that id, if any arrived.
+-- An action that names a page view belongs to the one with that id, if it arrived.
 select
     actions.user_key,
     actions.occurred_us,
     actions.is_click,
     actions.revenue,
-    {{ page_number }} as page_number,
-    min(pages.occurred_us) as page_viewed_us
+    pages.event_number as page_number,
+    pages.occurred_us as page_viewed_us
 from {{ actions }} as actions
 left join {{ pages }} as pages
     on actions.user_key = pages.user_key and actions.page_key = pages.page_key
 where actions.page_key is not null
-group by 1, 2, 3, 4, actions.event_number
 
 union all
 
