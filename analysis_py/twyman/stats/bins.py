@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -40,34 +41,31 @@ class Bins:
         return cls.of_ordered(np.sort(values), limit, within)
 
     @classmethod
+    @np.errstate(invalid="ignore", over="ignore")
     def of_ordered(cls, ordered: np.ndarray, limit: int, within: np.ndarray | None) -> Bins:
         if within is not None:
             first, past = ordered.searchsorted(within[0]), ordered.searchsorted(within[1], "right")
             ordered = ordered[positions_between(first, past)]
         ordered = ordered + 0.0  # which leaves one kind of zero
-        return cls(np.ones(len(ordered)), ordered, ordered, ordered, limit)._grouped()
-
-    def __add__(self, other: Bins) -> Bins:
-        dropped_bits = max(self.dropped_bits, other.dropped_bits)
-        return Bins(*_interleaved(self, other), self.limit, dropped_bits)._grouped()
+        edges, dropped_bits = _edges(ordered, limit, 0)
+        first, past = edges[:-1], edges[1:]
+        counts, sums = (past - first).astype(float), np.add.reduceat(ordered, first)
+        return cls(counts, ordered[first], ordered[past - 1], sums, limit, dropped_bits)
 
     @np.errstate(invalid="ignore", over="ignore")
-    def _grouped(self) -> Bins:
-        if len(self.counts) < 2:
-            return self
-        bits, dropped = self.minimums.view(np.uint64), self.dropped_bits
-        changes = bits[1:] ^ bits[:-1]
-        if len(changes) >= self.limit:
-            too_fine = int(np.partition(changes, -self.limit)[-self.limit])
-            dropped = max(dropped, too_fine.bit_length())
-        starts = np.concatenate([[0], np.flatnonzero(changes >= 1 << dropped) + 1])
+    def __add__(self, other: Bins) -> Bins:
+        counts, minimums, maximums, sums = _interleaved(self, other)
+        edges, dropped_bits = _edges(
+            minimums, self.limit, max(self.dropped_bits, other.dropped_bits)
+        )
+        first = edges[:-1]
         return Bins(
-            np.add.reduceat(self.counts, starts),
-            self.minimums[starts],
-            np.maximum.reduceat(self.maximums, starts),
-            np.add.reduceat(self.sums, starts),
+            np.add.reduceat(counts, first),
+            minimums[first],
+            np.maximum.reduceat(maximums, first),
+            np.add.reduceat(sums, first),
             self.limit,
-            dropped,
+            dropped_bits,
         )
 
     def __mul__(self, weight: float) -> Bins:
@@ -101,13 +99,26 @@ class Refinement:
         return reduce(refined, self.parts, histogram)
 
 
+def _edges(ordered: np.ndarray, limit: int, fewest_bits: int) -> tuple[np.ndarray, int]:
+    """Where each bin starts, and then the end; and the bits dropped to leave at most `limit`."""
+    bits = ordered.view(np.uint64)
+    changes = np.full(len(bits) + 1, 2**64 - 1, np.uint64)
+    np.bitwise_xor(bits[1:], bits[:-1], out=changes[1:-1])
+    dropped_bits = bisect_left(
+        range(63), True, fewest_bits, key=lambda n: np.count_nonzero(changes >= 1 << n) <= limit + 1
+    )
+    return np.flatnonzero(changes >= 1 << dropped_bits), dropped_bits
+
+
 NO_VALUES = Bins.of(np.empty(0))
 
 
 def positions_between(first: np.ndarray, past: np.ndarray) -> np.ndarray:
     """All of each range of positions, one range after another."""
     lengths = past - first
-    return np.repeat(past - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+    positions = np.repeat(past - np.cumsum(lengths), lengths)
+    positions += np.arange(len(positions))
+    return positions
 
 
 def inexact_ranges(histogram: Histogram, levels: Sequence[float]) -> np.ndarray:

@@ -25,7 +25,7 @@ class Runs(NamedTuple):
     def one_each(cls, values: np.ndarray) -> Runs:
         """NaN is no value."""
         is_known = ~np.isnan(values)
-        return cls.of(values[is_known], is_known)
+        return cls.of(values.compress(is_known), is_known)
 
     @property
     def lengths(self) -> np.ndarray:
@@ -43,10 +43,13 @@ class Runs(NamedTuple):
             bounds = self.bounds[members.start : members.stop + 1]
             return Runs(self.values[bounds[0] : bounds[-1]], bounds - bounds[0])
         first, past = self.bounds[members], self.bounds[members + 1]
-        return Runs.of(self.values[positions_between(first, past)], past - first)
+        return Runs.of(self.values.take(positions_between(first, past)), past - first)
 
     def where(self, is_kept: np.ndarray) -> Runs:
-        return self if is_kept.all() else Runs(self.values[is_kept], self._before_bounds(is_kept))
+        if is_kept.all():
+            return self
+        # Indexing by a mask is several times as slow.
+        return Runs(self.values.compress(is_kept), self._before_bounds(is_kept))
 
     def counts_under(self, thresholds: list[float]) -> list[np.ndarray]:
         """For each threshold, each user's number of values at or under it."""

@@ -16,6 +16,8 @@ class Rows(NamedTuple):
     times_us: np.ndarray
 
     def take(self, chosen: np.ndarray | slice) -> "Rows":
+        if isinstance(chosen, np.ndarray) and chosen.dtype == bool:
+            chosen = np.flatnonzero(chosen)
         return Rows(self.reduction, self.owners[chosen], self.values[chosen], self.times_us[chosen])
 
     def totals(self, users: int) -> np.ndarray:
