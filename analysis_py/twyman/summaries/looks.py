@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from twyman.plan.clock import NEVER
 from twyman.plan.estimands import Series
 from twyman.plan.variables import Percentile, Population, Total, Variable, nonzero
 from twyman.stats.bins import COARSE, Bins, Refinement
 from twyman.stats.quantiles import count_columns
 from twyman.stats.runs import Runs
-from twyman.summaries.blocks import EXPOSURES, split
+from twyman.summaries.blocks import EXPOSURES, TimedRows, split
 from twyman.summaries.days import day_by_day
 from twyman.summaries.requests import Request
 from twyman.summaries.users import EVERYONE, CohortKey, Users
@@ -74,9 +75,9 @@ def first_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
         codes, names = users[column]
         yield column, Counter(dict(zip(names, np.bincount(codes).tolist(), strict=True)))
     if request.neighbours:
-        exposures, _ = users.block.rows(EXPOSURES)
-        shared = np.bincount(exposures["analysis_key"][_exposures(users, request).values])
-        yield "shared", Counter({key: int(shared[key]) for key in np.flatnonzero(shared).tolist()})
+        exposures, found = _exposures(users)
+        shared = enumerate(np.bincount(exposures["analysis_key"].take(found.values)).tolist())
+        yield "shared", Counter({key: n for key, n in shared if n and key in request.neighbours})
 
 
 def closer_look(users: Users, _: Request, hindsight: Hindsight) -> Found:
@@ -143,12 +144,11 @@ def _counts(users: Users, request: Request, thresholds: Mapping[Any, list[float]
             yield ("counts", *key), users.moments(columns, members)
 
 
-def _exposures(users: Users, request: Request) -> Runs:
-    """Each user's exposures to other experiments, before this one's end."""
-    (exposures, _), ends_us = users.block.rows(EXPOSURES), request.analysis.ends_us
-    near = users.around(EXPOSURES, np.zeros(users.count, int), np.full(users.count, ends_us))
-    is_neighbour = np.isin(exposures["analysis_key"][near.values], list(request.neighbours))
-    return near.where(is_neighbour & (exposures["exposed_us"][near.values] < ends_us))
+def _exposures(users: Users) -> tuple[TimedRows, Runs]:
+    """All exposures, and the positions of each user's before this analysis's end."""
+    exposures = users.block.rows(EXPOSURES, "exposed_us")
+    last_us = np.full(users.count, users.analysis.ends_us - 1)
+    return exposures, users.within(exposures, np.full(users.count, -NEVER), last_us)
 
 
 def _beside_neighbours(users: Users, request: Request, neighbours: list[int]) -> Found:
@@ -157,13 +157,21 @@ def _beside_neighbours(users: Users, request: Request, neighbours: list[int]) ->
         return
     outcomes, population = request.primary.deciding.outcomes, request.primary.population
     columns = [users[variable] for variable in (*outcomes, nonzero(outcomes[0]))]
-    (exposures, _), found = users.block.rows(EXPOSURES), _exposures(users, request)
+    exposures, found = _exposures(users)
     if population is not None:
         found = found.where(found.spread(users.exposed_us < population))
-    owners, arms = found.owners, len(request.analysis.variants)
-    cells = exposures["variant_key"][found.values] * arms + users.variants[owners]
-    for neighbour, rows in split(exposures["analysis_key"][found.values]).items():
-        for cell, within in split(cells[rows]).items() if neighbour in neighbours else ():
-            members = owners[rows[within]]
-            moments = users.moments([column[members] for column in columns], members)
-            yield ("beside", neighbour, *divmod(cell, arms)), moments
+    # Each pair of variants of each pair of experiments has a number.
+    arms, their_arms = (
+        len(request.analysis.variants),
+        int(exposures["variant_key"].max(initial=0)) + 1,
+    )
+    others = exposures["analysis_key"].take(found.values) * their_arms
+    others += exposures["variant_key"].take(found.values)
+    owners = found.owners
+    for cell, rows in split(others * arms + found.spread(users.variants)).items():
+        other, variant = divmod(cell, arms)
+        neighbour, their_variant = divmod(other, their_arms)
+        if neighbour in neighbours:
+            members = owners.take(rows)
+            moments = users.moments([column.take(members) for column in columns], members)
+            yield ("beside", neighbour, their_variant, variant), moments

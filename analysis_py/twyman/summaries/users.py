@@ -26,7 +26,7 @@ from twyman.stats.moments import Moments
 from twyman.stats.phases import Cell, Cells
 from twyman.stats.runs import Members, Runs
 from twyman.stats.units import Units
-from twyman.summaries.blocks import Block, split
+from twyman.summaries.blocks import Block, TimedRows, split
 from twyman.summaries.reducing import Rows
 
 CohortKey = tuple[str, str]  # a segmentation, and its value
@@ -42,10 +42,10 @@ class Users:
         """`known` has what earlier passes found: percentiles, the commonest values and weights."""
         self.block, self.analysis, self.known = block, analysis, known
         self._pre_period_us = pre_period_us
-        self._members = block.members[analysis.key]
+        self._members = block.slices[analysis.key]
         self._values: dict[Any, Any] = {}
         self._runs: dict[Any, Runs] = {}
-        self.count = len(self._members)
+        self.count = len(block.members[analysis.key])
         self.exposed_us: np.ndarray = self[Column("exposed_us")]
         self.variants: np.ndarray = self[Column("variant_key")]
 
@@ -126,11 +126,10 @@ class Users:
 
     def runs(self, values: Total | Variable) -> Runs:
         """The values of the rows behind a total, or else each user's one value."""
+        if isinstance(values, Total):
+            return self.row_column(values, values.measure)
         if values not in self._runs:
-            if isinstance(values, Total):
-                self._runs[values] = self.row_column(values, values.measure)
-            else:
-                self._runs[values] = Runs.one_each(self[values])
+            self._runs[values] = Runs.one_each(self[values])
         return self._runs[values]
 
     def rows(self, total: Total) -> Rows:
@@ -142,35 +141,36 @@ class Users:
 
     def row_column(self, total: Total, name: str) -> Runs:
         """A column of the rows that a total adds up."""
-        rows, _ = self.block.rows(total.table or "")
-        placed = self._placed(total)
-        if np.isnan(rows[total.measure]).any():
-            placed = placed.where(~np.isnan(rows[total.measure])[placed.values])
-        return placed._replace(values=rows[name][placed.values])
+        rows = self.block.rows(total.table or "", _closing(total))
+        placed, has_gaps = self._placed(total, rows), rows.has_gaps(total.measure)
+        # Measures that every row has share their other columns.
+        key = total.table, total.window, total.period, has_gaps and total.measure, name
+        if key not in self._runs:
+            if has_gaps:
+                placed = placed.where(~np.isnan(rows[total.measure].take(placed.values)))
+            self._runs[key] = placed._replace(values=rows[name].take(placed.values))
+        return self._runs[key]
 
-    def around(self, table: str, since_us: Any, until_us: Any) -> Runs:
-        rows, longest_us = self.block.rows(table)
-        return rows.around(self.block.user_keys[1][self._members], since_us - longest_us, until_us)
+    def within(self, rows: TimedRows, first_us: np.ndarray, last_us: np.ndarray) -> Runs:
+        return rows.within(self.block.user_keys[1][self._members], first_us, last_us)
 
-    def _placed(self, total: Total) -> Runs:
+    def _placed(self, total: Total, rows: TimedRows) -> Runs:
         """The positions of the rows in a total's period, by the rule of the macro `in_period`."""
-        key = table, window, period = total.table or "", total.window, total.period
+        key = _, window, period = total.table, total.window, total.period
         if key not in self._runs:
             if period == "before":
-                last_us, closing = self[Column("first_assigned_us")], "settled_us"
+                last_us = self[Column("first_assigned_us")]
                 first_us = last_us - self._pre_period_us
             else:
-                first_us, closing = self.exposed_us + window.after_us, "until_us"
+                first_us = self.exposed_us + window.after_us
                 last_us = np.full(self.count, self.analysis.ends_us - 1)
                 last_us = self.exposed_us + window.until_us if window.until_us else last_us
                 stopped_us = self[CUT] if self.analysis.phases else self.analysis.stopped_us
                 last_us = np.minimum(last_us, stopped_us - window.follow_up_us - 1)
-            near, (rows, _) = self.around(table, first_us, last_us), self.block.rows(table)
-            counts = rows["since_us"][near.values] >= near.spread(first_us)
-            counts &= rows[closing][near.values] <= near.spread(last_us)
-            if "only_analysis_key" in self.block.tables[table].names:
-                counts &= rows["only_analysis_key"][near.values] == self.analysis.key
-            self._runs[key] = near.where(counts)
+            placed = self.within(rows, first_us, last_us)
+            if "only_analysis_key" in rows.names:
+                placed = placed.where(rows["only_analysis_key"][placed.values] == self.analysis.key)
+            self._runs[key] = placed
         return self._runs[key]
 
     @np.errstate(all="ignore")  # values that are not finite are reported as `invalid_input`
@@ -188,9 +188,13 @@ class Users:
     def _half(self, total: Total) -> np.ndarray:
         """A total over the first half of the days that the novelty check reads, or the second."""
         rows, days = self.rows(total.at("during")), self.analysis.novelty_days
-        waits_us = rows.times_us - self.exposed_us[rows.owners]
+        waits_us = rows.times_us - self.exposed_us.take(rows.owners)
         is_early = waits_us < days // 2 * DAY
         rows = rows.take(
             is_early if total.period == "early" else ~is_early & (waits_us < days * DAY)
         )
         return or_zero(rows.totals(self.count))
+
+
+def _closing(total: Total) -> str:
+    return "settled_us" if total.period == "before" else "until_us"
