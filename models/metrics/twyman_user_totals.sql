@@ -2,9 +2,24 @@
 {%- set plan = twyman.plan() -%}
 {%- set measured = ref('twyman_measured_rows') -%}
 {%- set attributes = ref('twyman_user_attributes') -%}
-{%- set exposures = twyman.computed_exposures(twyman.in_slice()) %}
+{%- set exposures = twyman.computed_exposures(twyman.in_slice()) -%}
+{#- No row is later than the run, so all the ends still to come are alike. -#}
+{%- set ends_us = 'least(exposures.ends_us, ' ~ plan.constants.as_of_us ~ ')' %}
 
 with
+
+-- A user who meets several experiments at once has the same totals in all, so one stands for them.
+spans as (
+    select
+        user_key,
+        first_assigned_us,
+        exposed_us,
+        {{ ends_us }} as ends_us,
+        stopped_us,
+        min(analysis_key) as analysis_key
+    from {{ exposures }} as exposures
+    group by 1, 2, 3, 4, 5
+),
 
 {#- Each pass over a table gives many metrics, for every experiment. #}
 {% for pass in plan.passes -%}
@@ -28,7 +43,7 @@ with
                 exposures.exposed_us,
                 measured.*
             from {{ measured }} as measured
-            inner join {{ exposures }} as exposures
+            inner join {{ exposures if pass.table == 'assignments' else 'spans' }} as exposures
                 on measured.user_key = exposures.user_key
                 {{ 'and only_analysis_key = analysis_key' if pass.table == 'assignments' }}
             where table_name = '{{ pass.table }}' and {{ twyman.near_exposure(pass.periods, plan) }}
@@ -38,7 +53,18 @@ with
 {% endfor %}
 
 exposed as (
-    select * from {{ exposures }} as exposures
+    select
+        exposures.*,
+        spans.analysis_key as span_key
+    from {{ exposures }} as exposures
+    inner join spans
+        on exposures.user_key = spans.user_key
+        and exposures.first_assigned_us = spans.first_assigned_us
+        and exposures.exposed_us = spans.exposed_us
+        and {{ ends_us }} = spans.ends_us
+        and exposures.stopped_us = spans.stopped_us
+    -- The joins below then stay in the cache, and a block of users is one stretch of the table.
+    order by exposures.user_key
 )
 
 select
@@ -59,6 +85,6 @@ from exposed
 {% endif -%}
 {% for pass in plan.passes -%}
     left join {{ pass.name }}
-        on exposed.analysis_key = {{ pass.name }}.analysis_key
+        on exposed.{{ 'analysis_key' if pass.table == 'assignments' else 'span_key' }} = {{ pass.name }}.analysis_key
         and exposed.user_key = {{ pass.name }}.user_key
 {% endfor %}

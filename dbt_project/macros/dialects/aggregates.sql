@@ -27,6 +27,18 @@
     cast(coalesce(count_if({{ condition }}), 0) as bigint)
 {%- endmacro %}
 
+{# A key that puts some integers in batches, and an aggregate that counts a batch's distinct ones. #}
+{% macro distinct_in_batches(integer) %}
+    {{ return(adapter.dispatch('distinct_in_batches', 'twyman')(integer)) }}
+{% endmacro %}
+
+{% macro default__distinct_in_batches(integer) %}{{ return([integer, '1']) }}{% endmacro %}
+
+{# A bit for each of 32 neighbours costs a third as much as `count(distinct)`. #}
+{% macro duckdb__distinct_in_batches(integer) %}
+    {{ return([integer ~ ' >> 5', 'bit_count(bit_or(1::bigint << (' ~ integer ~ ' & 31)))']) }}
+{% endmacro %}
+
 {% macro array_of(expressions) -%}
     {{ adapter.dispatch('array_of', 'twyman')(expressions) }}
 {%- endmacro %}

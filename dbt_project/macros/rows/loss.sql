@@ -2,17 +2,29 @@
 
 {# A stream's first and last events arrived by construction, so neither is at risk. #}
 {% macro streams_rows(spec, plan) -%}
+    {%- set batch, numbers = twyman.distinct_in_batches('sequence_number') -%}
     select
         user_key,
-        max(occurred_us) as since_us,
-        min(occurred_us) as until_us,
+        max(latest_us) as since_us,
+        min(earliest_us) as until_us,
         cast(null as bigint) as settled_us,
-        max(sequence_number) - min(sequence_number) + 1 - count(distinct sequence_number) as lost,
-        max(sequence_number) - min(sequence_number) - 1 as at_risk
-    from {{ twyman.activity_relations().observations }}
-    where sequence_number is not null
+        max(highest) - min(lowest) + 1 - cast(sum(numbers) as bigint) as lost,
+        max(highest) - min(lowest) - 1 as at_risk
+    from (
+        select
+            user_key,
+            stream_key,
+            min(occurred_us) as earliest_us,
+            max(occurred_us) as latest_us,
+            min(sequence_number) as lowest,
+            max(sequence_number) as highest,
+            {{ numbers }} as numbers
+        from {{ twyman.activity_relations().observations }}
+        where sequence_number is not null
+        group by user_key, stream_key, {{ batch }}
+    ) as batches
     group by user_key, stream_key
-    having max(sequence_number) > min(sequence_number)
+    having max(highest) > min(lowest)
 {%- endmacro %}
 
 {% macro paired_rows(spec, plan) -%}
