@@ -1,4 +1,4 @@
-"""python -m benchmarks.speed FOLDER [PART ...]
+"""python -m benchmarks.speed FOLDER [PART ...] [--peer PYTHON]
 
 Writes its inputs to FOLDER once, and prints each timing. Run nothing else meanwhile.
 """
@@ -38,6 +38,14 @@ def crowded(root: Path) -> Iterator[str]:
         inputs = workload_in(root / folder, replace(workload, crowded=True))
         yield _beside_baseline(f"Crowded, {name} million events", inputs)
         yield f"Its Python stage alone: {python_stage(inputs)}"
+
+
+def beside_peer(root: Path, python: Path) -> Iterator[str]:
+    for name, folder, workload in (("2", "crowded_tenth", TENTH), ("19.7", "crowded", FULL)):
+        inputs = workload_in(root / folder, replace(workload, crowded=True))
+        theirs, ours = timed(str(python), "-m", "benchmarks.peer", inputs), cold_run(inputs)
+        ratio = theirs.seconds / ours.seconds
+        yield f"Crowded, {name} million events: Twyman {ours}; increment {theirs}; {ratio:.1f}x"
 
 
 def start_up(root: Path) -> Iterator[str]:
@@ -123,10 +131,18 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", help=f"Default: {', '.join(PARTS)}")
+    parser.add_argument(
+        "--peer",
+        type=Path,
+        help="A Python that can run benchmarks/peer.py. Parts then default to none.",
+    )
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is named {min(unknown)}; choose from {', '.join(PARTS)}")
     options.folder.mkdir(parents=True, exist_ok=True)
-    for part in options.parts or PARTS:
+    for part in options.parts or ([] if options.peer else PARTS):
         for line in PARTS[part](options.folder.resolve()):
+            print(line, flush=True)
+    if options.peer:
+        for line in beside_peer(options.folder.resolve(), options.peer.absolute()):
             print(line, flush=True)

@@ -19,7 +19,8 @@ class Timing(NamedTuple):
 
 
 def timed(program: str, *arguments: object, cwd: Path = CHECKOUT) -> Timing:
-    command = [str(Path(sys.executable).with_name(program)), *map(str, arguments)]
+    """`program` is beside this Python, unless it is an absolute path."""
+    command = [str(Path(sys.executable).parent / program), *map(str, arguments)]
     os.sync()  # or it waits for the disk to take what came before
     stopwatch = [sys.executable, str(Path(__file__).with_name("stopwatch.py"))]
     return Timing(*map(float, subprocess.check_output([*stopwatch, *command], cwd=cwd).split()))
