@@ -52,7 +52,7 @@ unit_tests:
       macros:
         twyman.slice_count: 1
         twyman.plan:
-          constants: {pre_period_us: 50}
+          constants: {pre_period_us: 50, as_of_us: 300}
           passes:
             - name: purchases
               table: purchases
@@ -62,16 +62,19 @@ unit_tests:
                 - {kind: during, flag: in_window, after_us: 10, until_us: 110, totals: {late_spend: spend}}
     given:
       - input: ref('twyman_computed_analyses')
-        rows: [{analysis_key: 1}]
+        rows: [{analysis_key: 1}, {analysis_key: 3}, {analysis_key: 4}, {analysis_key: 5}]
       - input: ref('twyman_user_attributes')
         rows: []
       - input: ref('twyman_exposures')
         format: csv
         rows: |
-          analysis_key,user_key,first_assigned_us,exposed_us,ends_us
-          1,1,90,100,200
-          1,2,100,100,200
-          2,1,100,100,200
+          analysis_key,user_key,first_assigned_us,exposed_us,ends_us,stopped_us
+          1,1,90,100,200,999
+          1,2,100,100,200,999
+          2,1,100,100,200,999
+          3,1,90,100,400,999
+          4,1,90,100,500,999
+          5,1,100,100,200,999
       - input: ref('twyman_measured_rows')
         format: sql
         rows: |
@@ -83,6 +86,8 @@ unit_tests:
     expect:
       format: sql
       rows: |
-        select *, 1 as analysis_key, null as variant_key, 100 as exposed_us
-        from (values (1, 90, 480, 6, 1920), (2, 100, null, null, null))
-          as totals (user_key, first_assigned_us, spend, spend__before, late_spend)
+        select *, null as variant_key, 100 as exposed_us
+        from (values
+          (1, 1, 90, 480, 6, 1920), (1, 2, 100, null, null, null), (3, 1, 90, 4064, 6, 1920),
+          (4, 1, 90, 4064, 6, 1920), (5, 1, 100, 480, 28, 1920)
+        ) as totals (analysis_key, user_key, first_assigned_us, spend, spend__before, late_spend)

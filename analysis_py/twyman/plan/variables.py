@@ -99,7 +99,8 @@ def is_known(values: np.ndarray) -> np.ndarray:
 
 def or_zero(values: np.ndarray) -> np.ndarray:
     """The same array if nothing is missing, so that the fold can tell that they are one."""
-    return np.where(is_missing, 0.0, values) if (is_missing := np.isnan(values)).any() else values
+    # Unlike `where`, these never branch on a value.
+    return np.fmax(values, 0.0) + np.fmin(values, 0.0) if np.isnan(values).any() else values
 
 
 def quotient(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:

@@ -104,9 +104,11 @@ def _edges(ordered: np.ndarray, limit: int, fewest_bits: int) -> tuple[np.ndarra
     bits = ordered.view(np.uint64)
     changes = np.full(len(bits) + 1, 2**64 - 1, np.uint64)
     np.bitwise_xor(bits[1:], bits[:-1], out=changes[1:-1])
-    dropped_bits = bisect_left(
-        range(63), True, fewest_bits, key=lambda n: np.count_nonzero(changes >= 1 << n) <= limit + 1
-    )
+
+    def is_enough(dropped: int) -> bool:
+        return bool(np.count_nonzero(changes >= 1 << dropped) <= limit + 1)
+
+    dropped_bits = bisect_left(range(63), True, fewest_bits, key=is_enough)
     return np.flatnonzero(changes >= 1 << dropped_bits), dropped_bits
 
 
