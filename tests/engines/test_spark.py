@@ -16,6 +16,7 @@ def results(everything, tmp_path_factory):
     sources = {name: {"table": f"parquet.`{project.folder / name}.parquet`"} for name in everything}
     whole = edges.definitions(**sources)
     short = whole | {"metrics": {}, "experiments": {"triggered": edges.EXPERIMENTS["triggered"]}}
+    short["sources"] = {name: entry for name, entry in sources.items() if name != "accounts"}
     short["metrics"] = {"orders": edges.METRICS["orders"]}
 
     for tables, definitions in (
