@@ -1,6 +1,7 @@
 """A dimension table holds today's values. Adjusting for one that treatment moved hides effects."""
 
 from twyman.analysis.cohorts import Cohort
+from twyman.plan.copying import changed
 from twyman.plan.model import Analysis
 from twyman.stats.balance import balance_p_value
 
@@ -19,8 +20,4 @@ def balance_p_values(analysis: Analysis, everyone: Cohort) -> dict[str, float]:
 def without_unbalanced(analysis: Analysis, p_values: dict[str, float]) -> Analysis:
     """The same object if all its covariates can stay."""
     kept = [c for c in analysis.covariates if p_values.get(c.name, 1) >= LEVEL]
-    if kept == analysis.covariates:
-        return analysis
-    # A copy would keep the cached features.
-    fields = {name: getattr(analysis, name) for name in Analysis.model_fields}
-    return Analysis.model_construct(**fields | {"covariates": kept})
+    return analysis if kept == analysis.covariates else changed(analysis, covariates=kept)

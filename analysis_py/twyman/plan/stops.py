@@ -1,13 +1,8 @@
 """A stopped experiment is analysed as a run at that moment would have analysed it."""
 
-from typing import Any, TypeVar
-
-from pydantic import BaseModel
-
+from twyman.plan.copying import changed
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.model import Analysis, Plan
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def as_stopped(plan: Plan, analysis: Analysis) -> Plan:
@@ -16,8 +11,8 @@ def as_stopped(plan: Plan, analysis: Analysis) -> Plan:
     if at_us >= plan.as_of_us:
         return plan
     closed = {name: _closed_by(plan.metrics[name], at_us) for name in analysis.roles}
-    horizons = _changed(plan.horizons, as_of_us=at_us)
-    return _changed(plan, as_of_us=at_us, horizons=horizons, metrics=plan.metrics | closed)
+    horizons = changed(plan.horizons, as_of_us=at_us)
+    return changed(plan, as_of_us=at_us, horizons=horizons, metrics=plan.metrics | closed)
 
 
 def _closed_by(metric: MetricPlan, at_us: int) -> MetricPlan:
@@ -26,16 +21,10 @@ def _closed_by(metric: MetricPlan, at_us: int) -> MetricPlan:
         return metric
     population = min(metric.population, at_us - metric.shape.window_us)
     estimands = [
-        _changed(estimand, shape=estimand.shape._replace(population=population))
+        changed(estimand, shape=estimand.shape._replace(population=population))
         for estimand in metric.estimands
     ]
     series = metric.series
     series = series and series._replace(shape=series.shape._replace(population=population))
     shape = metric.shape._replace(population=population)
-    return _changed(metric, shape=shape, estimands=estimands, series=series)
-
-
-def _changed(model: Model, **changes: Any) -> Model:
-    """A copy would also carry the cached properties."""
-    fields = {name: getattr(model, name) for name in type(model).model_fields}
-    return type(model).model_construct(**fields | changes)
+    return changed(metric, shape=shape, estimands=estimands, series=series)

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from twyman.definitions.zones import days_after
 from twyman.plan.analyses import analysis_of, overrun_us
 from twyman.plan.clock import to_micros
+from twyman.plan.copying import changed, fields_of
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.model import Analysis, Plan
 from twyman.plan.variables import Population, Total, Variable
@@ -117,14 +118,9 @@ def _among(metric: MetricPlan, population: Population) -> MetricPlan:
     shape, deciding, series = metric.shape._replace(population=population), metric.deciding, None
     if metric.series:
         series = metric.series._replace(shape=metric.series.shape._replace(population=population))
-    estimand = type(deciding).model_construct(**_fields(deciding) | {"shape": shape})
+    estimand = changed(deciding, shape=shape)
     changes = {"shape": shape, "estimands": [estimand], "series": series}
-    return _Watched.model_construct(**_fields(metric) | changes)
-
-
-def _fields(model: Any) -> dict[str, Any]:
-    """A copy would also carry the cached properties."""
-    return {name: getattr(model, name) for name in type(model).model_fields}
+    return _Watched.model_construct(**fields_of(metric) | changes)
 
 
 def _totals(night: Night) -> set[Total]:
