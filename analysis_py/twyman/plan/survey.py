@@ -112,7 +112,7 @@ class Survey:
         if source.files:
             keys[FILE] = FILE
         if self.is_dimension:
-            key = usable("user_id")
+            key = usable("user_id" if "user_id" in source.columns else "anonymous_id")
             totals["repeated_keys"] = f"count({key}) - count(distinct {key})"
         # An engine may count values without working them out.
         for number, column in enumerate(c for c in source.computed if c in source.columns):
