@@ -49,9 +49,6 @@ models:
       - name: alpha
         data_type: *double
         description: The false-positive rate of its tests and intervals.
-      - name: is_sequential
-        data_type: boolean
-        description: Only the sequential intervals are valid, since it is running, open-ended, stopped or replanned.
       - name: unit
         data_type: string
         description: What was randomised, as `unit` names it, or `time slot` in a switchback.
@@ -61,6 +58,9 @@ models:
       - name: phases
         data_type: string
         description: Each planned split, control first, and its first day. Null without `phases`.
+      - name: is_sequential
+        data_type: boolean
+        description: Only the sequential intervals are valid, since it is running, open-ended, stopped or replanned.
       - name: is_sealed
         data_type: boolean
         description: Its results have settled, and runs no longer recompute them.

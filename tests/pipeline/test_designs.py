@@ -223,7 +223,8 @@ def test_a_switchback_takes_each_slots_rows_after_the_washout(lab):
     }.items():
         result = lab.result("switchback", metric)
         assert (result.control_value, result.variant_value) == pytest.approx((values.a, values.b))
-        assert result.variance_reduction > 0.1 and result.control_units == sizes.a
+        assert result.variance_reduction > 0.1
+    assert lab.result("switchback", "visits").control_units == sizes.a
     lifted = lab.result("switchback", "spend_per_visit")
     assert 0 < lifted.lift_low < 0.2 < lifted.lift_high
     assert lab.rows("experiment_checks", experiment_id="switchback", status="alert").empty

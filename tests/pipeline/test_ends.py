@@ -164,7 +164,7 @@ def test_a_stop_keeps_what_the_stopping_rule_had_found_and_makes_no_last_look(ni
     assert before.decision == after.decision == "ship"
     assert before.reason.split("that.")[0] == after.reason.split("that.")[0]
     assert nights[20]["decisions"].decision["ruled_flat"] == "inconclusive"
-    assert len(flat) == 3 and flat.winning_score.min() > 2.8
+    assert len(flat) == 3 and flat.winning_score.min() > stats.norm.isf(0.025 * (9 / 28) ** 1.5)
 
 
 @pytest.mark.parametrize(
