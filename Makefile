@@ -17,7 +17,7 @@ demo: install
 
 # Each test process has a core, so more threads for small matrices would only wait for each other.
 test: install
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 -rfEs
 
 lint: install
 	$(BIN)/ruff check
