@@ -1,5 +1,7 @@
 import logging
+import os
 import pickle
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import Any
@@ -36,6 +38,9 @@ class SparkWarehouse(AdapterWarehouse):
         from pyspark.sql import DataFrame, SparkSession, functions
 
         session = SparkSession.builder.getOrCreate()
+        if session.sparkContext.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+            # Its default, the `python3` on the path, lacks Twyman unless the environment is active.
+            session.sparkContext.pythonExec = sys.executable
         frames = {name: session.sql(sql) for name, sql in queries.items()}
         blocks = max(block_count(self, queries), session.sparkContext.defaultParallelism)
         columns = {name: frame.columns for name, frame in frames.items()}
