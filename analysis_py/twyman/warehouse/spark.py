@@ -38,7 +38,8 @@ class SparkWarehouse(AdapterWarehouse):
         from pyspark.sql import DataFrame, SparkSession, functions
 
         session = SparkSession.builder.getOrCreate()
-        if session.sparkContext.master.startswith("local") and "PYSPARK_PYTHON" not in os.environ:
+        is_local = str(session.sparkContext.master).startswith("local")
+        if is_local and "PYSPARK_PYTHON" not in os.environ:
             # Its default, the `python3` on the path, lacks Twyman unless the environment is active.
             session.sparkContext.pythonExec = sys.executable
         frames = {name: session.sql(sql) for name, sql in queries.items()}
