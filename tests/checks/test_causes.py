@@ -52,7 +52,7 @@ def alerts(project, name):
     ],
 )
 def test_the_planted_cause_leads_the_alert_and_reaches_the_reason(project, name, cause, percent):
-    pattern = re.escape(f"Likely cause: {cause}").replace("N", r"(\d+)%")
+    pattern = "Likely cause[^:]*: " + re.escape(cause).replace("N", r"(\d+)%")
     (found,) = filter(None, (re.match(pattern, message) for message in alerts(project, name)))
 
     assert int(found[1]) == approx(percent, abs=8)
@@ -72,9 +72,13 @@ def test_a_fault_among_some_users_is_not_offered_as_a_ramp(project):
     assert "changes from day to day" in message and "ramp" not in message
 
 
-def test_only_a_dimension_table_s_column_may_have_been_changed_by_treatment(project):
-    assert "only if treatment cannot change plan." in alerts(project, "free_plan")[0]
-    assert "cannot change" not in alerts(project, "safari")[0]
+def test_the_other_explanation_is_of_the_days_that_are_named(project, tables):
+    rows = tables["assignments"].query("experiment_id == 'safari'")
+    late = rows.variant[rows.assigned_at >= faults.BROKE_AT].value_counts()
+    lost = f"{1 - late.treatment / late.control:.0%} of its users of every kind on those days."
+
+    assert lost in alerts(project, "safari")[0]
+    assert "cannot change" not in alerts(project, "clicks")[0]  # a rate holds whoever moves
 
 
 def test_a_loss_that_is_everywhere_has_no_cause(project):
@@ -137,7 +141,29 @@ def test_a_frame_s_columns_are_searched(column, values, said, user):
 
     message = analyzed(columns, lambda frame: frame[column].isin(values[:1]), user=user)
 
-    assert re.match(rf"Likely cause: b lacks \d+% of its users {re.escape(said)}; else", message)
+    opening = f"Likely cause, if treatment cannot change {column}: b lacks"
+    assert re.match(rf"{opening} \d+% of its users {re.escape(said)}; else", message)
+
+
+def test_a_loss_everywhere_beside_a_column_that_treatment_raises_gets_both_explanations():
+    """Of 10,000 users each, b loses a tenth, and 44% of the rest convert in place of 40%."""
+    cells = {("a", 1): 4000, ("a", 0): 6000, ("b", 1): 3960, ("b", 0): 5040}
+    frame = pd.DataFrame(
+        [cell for cell, users in cells.items() for _ in range(users)], columns=["arm", "converted"]
+    )
+    frame = frame.assign(y=np.arange(len(frame)) % 7).sample(frac=1, random_state=0)
+
+    card = twyman.analyze(frame, variant="arm", control="a", metrics="y", weights={"a": 1, "b": 1})
+
+    assert (
+        card.checks.query("check_name == 'sample_ratio'")
+        .message.item()
+        .startswith(
+            "Likely cause, if treatment cannot change converted: b lacks 16% of its users whose "
+            'converted is "0"; elsewhere the split is even. If it can, the counts fit as well that '
+            "b lacks 10% of its users of every kind."
+        )
+    )
 
 
 def test_rare_values_and_outcomes_are_never_the_cause():

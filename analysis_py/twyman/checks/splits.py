@@ -74,7 +74,9 @@ def _split_row(
     )
 
 
-def read_splits(evidence: Evidence, judged: Sequence[tuple[SplitRow, Outcome]]) -> Readings:
+def read_splits(
+    evidence: Evidence, judged: Sequence[tuple[SplitRow, Outcome]], *, may_be_ramp: bool = True
+) -> Readings:
     if not judged:
         return skipped("no user is assigned")
     failed = [row for row, outcome in judged if outcome.failures]
@@ -98,9 +100,13 @@ def read_splits(evidence: Evidence, judged: Sequence[tuple[SplitRow, Outcome]]) 
     if changes:
         sentences.append(
             f"The split of new {evidence.analysis.units_name} changes from day to day "
-            f"({p_is(changes[0].corrected_p_value)}), and pooling those days biases every result. "
-            f"If that was a ramp, declare it, with the times from your own records: "
+            f"({p_is(changes[0].corrected_p_value)}), and pooling those days biases every result."
+        )
+        sentences.append(
+            "If that was a ramp, declare it, with the times from your own records: "
             f"`{phases_to_paste(evidence)}`. If not, find what drops or misroutes users."
+            if may_be_ramp
+            else "Find what drops or misroutes users."
         )
     elif not named[0].has_weights:
         sentences.append("Give the planned weights, so that the split can be checked.")

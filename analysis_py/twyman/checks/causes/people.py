@@ -49,11 +49,6 @@ class People:
             labels += [f"{source.name}.{a}" if a in labels else a for a in source.attributes]
         return labels
 
-    @property
-    def current_labels(self) -> list[str]:
-        """Those of dimension tables, which hold today's values and not those at assignment."""
-        return self.labels[len(self._sources[0].attributes) :]
-
     def one_for_each_unit(self, model: str, analysis: Analysis) -> str:
         """The `user_key`s in a model of an analysis's users. The first stands for a cluster."""
         is_own = f"analysis_key = {analysis.key}"

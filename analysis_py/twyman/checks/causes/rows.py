@@ -25,4 +25,4 @@ class Explanation(NamedTuple):
     sentences: str
     leads: bool  # they go before the alert's own
     days: list[CauseRow]
-    names_users: bool = False
+    alert: str | None = None  # in place of its own sentences, whose advice the cause rules out

@@ -1,6 +1,5 @@
 """Adds its cause to each alert that has one to look for."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,8 +14,6 @@ from twyman.errors import InputError
 from twyman.warehouse.base import QueryError
 
 _SEARCHES = {"sample_ratio": explain_split, "telemetry_loss": explain_loss}
-# A ramp changes the split for everyone, and declaring one would hide a fault among a few.
-_RAMP_ADVICE = re.compile(r"If that was a ramp.* If not, find")
 _UNREADABLE = Explanation("No cause was sought: a source could not be read in full.", False, [])
 
 
@@ -43,7 +40,7 @@ class Causes:
             found = _UNREADABLE
         if found is None:
             return check
-        own = _RAMP_ADVICE.sub("Find", check.message) if found.names_users else check.message
+        own = found.alert or check.message
         parts = [found.sentences, own] if found.leads else [own, found.sentences]
         check = replace(check, message=" ".join(parts))
         self._days.append((check, found.days))

@@ -10,7 +10,8 @@ from twyman.checks.causes.rows import Explanation
 from twyman.checks.causes.telling import Teller, roughly, shares
 from twyman.checks.causes.timeline import Timeline
 from twyman.checks.rows import CheckRow
-from twyman.checks.splits import split_rows
+from twyman.checks.splits import read_splits, split_rows
+from twyman.checks.suites import judge_rows
 from twyman.plan.model import Analysis
 from twyman.stats.faults import Imbalance
 
@@ -28,14 +29,22 @@ def explain_split(check: CheckRow, evidence: Evidence, people: People) -> Explan
     def to_counts(sums: np.ndarray) -> np.ndarray:
         return Imbalance.counts(sums[..., 0] * planned.any(axis=1, keepdims=True), planned)
 
-    failed = {row.scope for row in split_rows(evidence) if row.chi_square == check.statistic}
+    splits = split_rows(evidence)
+    failed = {row.scope for row in splits if row.chi_square == check.statistic}
     rows = _units(people, analysis, timeline, is_triggered := failed == {"triggered"})
     attributes = common_values(people, rows, evidence.assigned_users("units"))
     counter = Counter(people, rows, attributes, timeline, variants, to_counts)
     if not counter.days:
         return None
     noun = "triggered " * is_triggered + analysis.units_name
-    return _told(Teller(check, counter, counter.search(Imbalance()), noun), analysis, planned)
+    cause = counter.search(Imbalance())
+    told = _told(Teller(check, counter, cause, noun), analysis, planned)
+    if not cause.conditions:
+        return told
+    # A ramp changes the split for everyone, and declaring one would hide a fault among a few.
+    judged = list(zip(splits, judge_rows("sample_ratio", splits), strict=True))
+    [(_, reading)] = read_splits(evidence, judged, may_be_ramp=False)
+    return told._replace(alert=reading.message)
 
 
 def _units(people: People, analysis: Analysis, timeline: Timeline, is_triggered: bool) -> str:
@@ -61,22 +70,27 @@ def _told(teller: Teller, analysis: Analysis, planned: np.ndarray) -> Explanatio
     by_day = teller.by_day(f"Share of new {teller.noun} in {variant}", own, expected, rest)
     if not teller.is_confined:
         return teller.not_found(by_day)
+    fault = _fault(teller.inside, key, bool(has_surplus), teller.who)
+    fit = "is even" if np.ptp(planned) == 0 else "fits the plan"
+    elsewhere = f"the split {'is off too' if cause.has_remainder else fit}"
+    otherwise = _had_users_moved(teller, key, variant) if cause.conditions else ""
+    return teller.found(f"{variant} {fault}", elsewhere, by_day, otherwise)
 
-    (seen, due), (others_seen, others_due) = (
-        teller.inside[key],
-        teller.inside.sum(axis=0) - teller.inside[key],
-    )
+
+def _had_users_moved(teller: Teller, key: int, variant: str) -> str:
+    """A loss among all users, while treatment moves some between values, gives the same counts."""
+    everyone = teller.counter.total[teller.span].sum(axis=0)
+    seen, due = everyone[key]
+    days = " on those days" * bool(teller.cause.days)
+    return f"{variant} {_fault(everyone, key, seen > due, f'{teller.noun} of every kind')}{days}"
+
+
+def _fault(counts: np.ndarray, key: int, has_surplus: bool, who: str) -> str:
+    (seen, due), (others_seen, others_due) = counts[key], counts.sum(axis=0) - counts[key]
     # Had the variant kept step with the others.
     usual = others_seen * due / others_due if others_due else due
     if not has_surplus:
-        amount = roughly(1 - seen / usual) if seen else "all"
-        fault = f"{variant} lacks {amount} of its {teller.who}"
-    elif usual:
-        fault = f"{variant} has {roughly(seen / usual - 1)} too many {teller.who}"
-    else:
-        fault = f"{variant} has {seen:,.0f} {teller.who}, all beyond its share"
-    fit = "is even" if np.ptp(planned) == 0 else "fits the plan"
-    found = teller.found(fault, f"the split {'is off too' if cause.has_remainder else fit}", by_day)
-    current = [name for name, _ in cause.conditions if name in teller.counter.people.current_labels]
-    caveat = f" That holds only if treatment cannot change {' or '.join(current)}." * bool(current)
-    return found._replace(sentences=found.sentences + caveat)
+        return f"lacks {roughly(1 - seen / usual) if seen else 'all'} of its {who}"
+    if usual:
+        return f"has {roughly(seen / usual - 1)} too many {who}"
+    return f"has {seen:,.0f} {who}, all beyond its share"

@@ -39,16 +39,24 @@ class Teller:
         conditions = " and ".join(map(self._whose, self.cause.conditions))
         return f"{self.noun} {conditions}".rstrip()
 
-    def found(self, fault: str, elsewhere: str, by_day: list[CauseRow]) -> Explanation:
+    def found(
+        self, fault: str, elsewhere: str, by_day: list[CauseRow], otherwise: str = ""
+    ) -> Explanation:
+        """`otherwise` is what the counts fit as well, if treatment can change the attributes."""
         rest = f"; elsewhere {elsewhere}" if self.is_confined else ""
         # Some days that are worse than others may be no more than a ramp.
         leads = bool(self.cause.conditions) or not self.cause.has_remainder
-        sentences = [f"{'Likely cause' if leads else 'At its worst'}: {self._when}{fault}{rest}."]
+        opening = "Likely cause" if leads else "At its worst"
+        if otherwise:
+            names = " or ".join(name for name, _ in self.cause.conditions)
+            opening += f", if treatment cannot change {names}"
+        sentences = [f"{opening}: {self._when}{fault}{rest}."]
+        sentences += [f"If it can, the counts fit as well that {otherwise}."] * bool(otherwise)
         if rivals := [self._whose(rival) for rival in self.cause.rivals[:2]]:
             sentences.append(f"Those {' or '.join(rivals)} fit about as well.")
         if len(self.counter.days) > 1 and not self.cause.days:
             sentences.append("No day stands out.")
-        return Explanation(" ".join(sentences), leads, by_day, bool(self.cause.conditions))
+        return Explanation(" ".join(sentences), leads, by_day)
 
     def not_found(self, by_day: list[CauseRow], also: Sequence[str] = ()) -> Explanation:
         tried = ["the days"] * (len(self.counter.days) > 1) + [*also]
