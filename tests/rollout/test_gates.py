@@ -44,6 +44,15 @@ def test_no_gain_elsewhere_outweighs_a_blocker(other, decision, words):
     assert words in verdict.evidence
 
 
+def test_a_misspelt_protected_group_holds_the_gate():
+    groups = [group(fixed=25), group("billing", broken=1)]
+
+    verdict = judge_offline(Offline(source="cases", protected=["biling"]), groups, 0.05)
+
+    assert verdict.decision == "hold" and "protected group 'biling'" in verdict.evidence
+    assert judge_offline(GATE, groups, 0.05).evidence.endswith("No case is in a protected group.")
+
+
 def test_a_gate_without_cases_holds():
     assert judge_offline(GATE, [], 0.05).decision == "hold"
     assert judge_shadow(Shadow(source="pairs"), [], 0.05).decision == "hold"

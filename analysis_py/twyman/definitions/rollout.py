@@ -9,6 +9,7 @@ from twyman.definitions.fields import Days, Instant, Weights
 from twyman.definitions.settings import Share
 
 Logging = Literal["each_stage", "on_change"]
+PROTECTED_GROUPS = ("sensitive", "adversarial", "tool")
 
 
 class Sample(Strict):
@@ -31,7 +32,7 @@ class Review(Sample):
 class Offline(Strict):
     source: str = Field(description="A row per case and version: case_id, variant and passed.")
     protected: list[str] = Field(
-        ["sensitive", "adversarial", "tool"],
+        list(PROTECTED_GROUPS),
         description="Values of case_group in which no case may break.",
     )
 

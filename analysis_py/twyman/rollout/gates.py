@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from twyman.definitions.rollout import Offline, Shadow
+from twyman.definitions.rollout import PROTECTED_GROUPS, Offline, Shadow
 from twyman.rollout.verdict import Verdict
 from twyman.stats.counts import paired_p_value
 from twyman.stats.tails import share_interval
@@ -55,7 +55,14 @@ def judge_offline(gate: Offline, groups: Rows, alpha: float) -> Verdict:
         )
     if _totals(protected)["unpaired"]:
         return Verdict("running", "hold", f"{summary} Run the missing protected cases.", *numbers)
-    checked = f"None of the {_totals(protected)['cases']} protected cases broke."
+    # A default group may be absent, but a name of the user's own that matches nothing is a slip.
+    known = {*PROTECTED_GROUPS, *(group["case_group"] for group in groups)}
+    if unknown := [name for name in gate.protected if name.lower() not in known]:
+        advice = f"No case is in the protected group '{unknown[0]}': check its spelling."
+        return Verdict("running", "hold", f"{summary} {advice}", *numbers)
+    checked = "No case is in a protected group."
+    if protected:
+        checked = f"None of the {_totals(protected)['cases']} protected cases broke."
     return Verdict("finished", "advance", f"{summary} {checked}", *numbers)
 
 
