@@ -9,6 +9,7 @@ from twyman.checks.families import UNTIMED
 from twyman.checks.frames import FreshnessRow
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, Subject, skipped
 from twyman.checks.suites import Outcome
+from twyman.checks.wording import day_name
 from twyman.plan.analyses import overrun_us
 from twyman.plan.clock import HOUR, from_micros
 from twyman.plan.horizons import LONGEST_LAG_US
@@ -31,7 +32,7 @@ def freshness_rows(evidence: Evidence) -> list[FreshnessRow]:
     plan, analysis = evidence.plan, evidence.analysis
     if not (analysis.is_timed and (plan.sql.events.columns or plan.sources_of(analysis))):
         return []
-    gaps = _shortfalls(evidence, analysis.complete_us, _deciding_sources(evidence))
+    gaps = _deciding_shortfalls(evidence)
     return [FreshnessRow(analysis.experiment_id, gaps[0].missing_us / HOUR if gaps else math.nan)]
 
 
@@ -40,25 +41,35 @@ def read_freshness(evidence: Evidence, judged: Sequence[tuple[FreshnessRow, Outc
     plan, analysis = evidence.plan, evidence.analysis
     if not judged:
         return skipped("it reads no events or fact table" if analysis.is_timed else UNTIMED)
-    (row, outcome), known = judged[0], plan.definitions.known_metrics
+    row, outcome = judged[0]
     if outcome.failures:
-        gaps = _shortfalls(evidence, analysis.complete_us, _deciding_sources(evidence))
+        gaps = _deciding_shortfalls(evidence)
         message = gaps[0].message if gaps else "There are no events. Load them, or check `as_of`."
         return [(EXPERIMENT, Reading(outcome.status, message, row.hours_behind))]
     readings = [(EXPERIMENT, Reading("pass", "The rows cover the time that decides."))]
     for name in analysis.roles:
-        due_us, sources = analysis.ends_us + overrun_us(name, known), plan.metrics[name].sources
+        due_us, sources = _due_us(evidence, name), plan.metrics[name].sources
         for gap in staleness(evidence, due_us, sources)[:1] if sources else ():
             readings.append((Subject(name), Reading("alert", gap.message, gap.missing_us / HOUR)))
     return readings
 
 
-def _deciding_sources(evidence: Evidence) -> list[str]:
+def _due_us(evidence: Evidence, metric: str) -> int:
+    """The last time that a metric reads. A roster's windows all open at the start."""
+    plan, analysis = evidence.plan, evidence.analysis
+    due_us = analysis.ends_us + overrun_us(metric, plan.definitions.known_metrics)
+    if "assigned_at" in plan.sql.assignments.columns or analysis.experiment.trigger:
+        return due_us
+    return due_us - min(plan.metrics[metric].shape.window_us, analysis.ends_us - analysis.starts_us)
+
+
+def _deciding_shortfalls(evidence: Evidence) -> list[Shortfall]:
     analysis, metrics = evidence.analysis, evidence.plan.metrics
     sources = {source for name in analysis.watched for source in metrics[name].sources}
     if trigger := analysis.experiment.trigger:
         sources.add(trigger.of if trigger.of in evidence.plan.definitions.sources else EVENTS)
-    return sorted(sources)
+    due_us = max((_due_us(evidence, name) for name in analysis.watched), default=analysis.ends_us)
+    return _shortfalls(evidence, due_us, sorted(sources))
 
 
 def _shortfalls(evidence: Evidence, due_us: int, sources: Sequence[str]) -> list[Shortfall]:
@@ -81,7 +92,8 @@ def _shortfalls(evidence: Evidence, due_us: int, sources: Sequence[str]) -> list
         if first.is_abrupt and (entered_us := _first_entry_us(evidence)):
             message = (
                 f"The rows of {source} begin at {_time(first.at_us)}, but users have been in the "
-                f"experiment since {from_micros(entered_us):%Y-%m-%d}. Load the missing days."
+                f"experiment since {day_name(plan.calendar.day_of(entered_us))}. "
+                "Load the missing days."
             )
             gaps.append(Shortfall(max(first.at_us - first.lull_us - entered_us, 0), message))
     return sorted(gaps, reverse=True)

@@ -9,14 +9,13 @@ from twyman.analysis.results import ResultRow
 from twyman.checks.families import gain
 from twyman.checks.rows import CheckRow
 from twyman.checks.trust import Trust, is_experiment_wide
-from twyman.checks.wording import percent
+from twyman.checks.wording import day_name, percent
 from twyman.decisions.figures import figures_of
 from twyman.decisions.guardrails import unproven
 from twyman.decisions.open_ends import ACT_ON_IT, first_week, how_it_ended
 from twyman.decisions.quotes import findings_on, quotes
 from twyman.decisions.rows import DecisionRow, GuardrailRow
 from twyman.decisions.stopping import Course
-from twyman.plan.clock import from_micros
 from twyman.stats.errors import NotEstimable
 from twyman.stats.guardrails import harm
 
@@ -77,8 +76,8 @@ def _first_that_applies(case: _Case) -> tuple[str, str]:
             spoilt = "A metric that decides has failed, so no decision can"
         return "untrustworthy", f"{spoilt} be trusted."
     if not evidence.has_started:
-        start = from_micros(evidence.analysis.starts_us)
-        return "keep_running", f"The experiment starts on {start:%Y-%m-%d}."
+        start = day_name(evidence.plan.calendar.day_of(evidence.analysis.starts_us))
+        return "keep_running", f"The experiment starts on {start}."
     if case.course.is_early and not _missing_plan(case):
         return _stopped(case)
     if not evidence.is_complete:
@@ -104,7 +103,8 @@ def _judge_so_far(case: _Case) -> tuple[str, str]:
 
 def _why_it_runs(case: _Case) -> str:
     experiment, course = case.evidence.analysis.experiment, case.course
-    final = f"Results are final on {from_micros(case.evidence.analysis.complete_us):%Y-%m-%d}"
+    last_day = case.evidence.plan.calendar.day_of(case.evidence.analysis.complete_us)
+    final = f"Results are final on {day_name(last_day)}"
     if not (case.evidence.may_stop_early and experiment.early_stopping):
         return f"{final}, however they look before."
     found = [f"{experiment.primary} has crossed no boundary."]
