@@ -46,12 +46,15 @@ def test_one_row_per_user(tmp_path):
     users.to_csv(tmp_path / "users.csv", index=False)
     shown = shell(ANALYZE, tmp_path)
     assert "came_back" in shown and "neither numbers nor booleans: country" in shown
+    assert "No metric decides" in shown
 
     project, users["variant"] = results_in(tmp_path / "analysis"), groups
     for metric in ("spend", "came_back"):
         arms = ref.arms(users.dropna(subset=metric), metric, control="old", variant="new")
         row, expected = project.result("users", metric), ref.welch(*(a * 1.0 for a in arms))
         assert (row.effect, row.std_error, row.plain_p_value) == pytest.approx(expected[2:])
+    units = project.rows("experiment_metrics").set_index("metric").unit.dropna()
+    assert units.to_dict() == {"came_back": "%"}
     unassigned = project.rows("experiment_inputs", outcome="unassigned").row_count.item()
     assert unassigned == users.variant.isin(["", "NA"]).sum()
 

@@ -26,9 +26,17 @@ define = TypeAdapter(Metric).validate_python
             'The share of users with any events where "a" and "b".',
         ),
         (
+            {"type": "count", "of": "observations", "where": "event_name = 'confirm'"},
+            'The number of "confirm" events, per user.',
+        ),
+        (
             {"type": "average", "of": "page_views", "value": "clicks", "window_hours": 1},
             'The average of "clicks" over page views, within 1 hour of exposure. '
             "Each user's own mean counts once.",
+        ),
+        (
+            {"type": "average", "of": "assignments", "value": "spend", "decide_on": "single"},
+            'The average of "spend". Each row counts once.',
         ),
         (
             {"type": "ratio", "numerator": "clicks_per_user", "denominator": "sessions_per_user"},

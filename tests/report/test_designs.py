@@ -1,5 +1,7 @@
 """Phases, units, stops and open ends, as the report shows them."""
 
+from datetime import datetime
+
 import pytest
 
 from tests.report.tables import Tables
@@ -40,3 +42,14 @@ def test_an_open_end_is_not_waited_for(forms, decision, step):
 
     assert f"Next: {step}" in told.index
     assert "From 2026-03-02" in told.page
+
+
+def test_the_dates_are_of_the_project_s_zone(forms):
+    times = {"started_at": datetime(2026, 3, 1, 15), "ends_at": datetime(2026, 3, 15, 15)}
+    tables = Tables().experiment("one", **times)
+    run = {
+        "as_of": datetime(2026, 3, 17),
+        "definitions": '{"settings": {"timezone": "Asia/Tokyo"}}',
+    }
+
+    assert "2026-03-02 to 2026-03-16" in forms(tables.add("runs", **run)).page

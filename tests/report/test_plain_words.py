@@ -236,3 +236,12 @@ def test_stored_amounts_get_their_units(stored, read):
     metrics = {"load": Metric("load", "Load", "ms"), "errors": Metric("errors", "Errors", "%")}
 
     assert plain(stored, SimpleNamespace(metrics=metrics)) == read
+
+
+def test_an_alert_on_one_metric_names_it(forms):
+    tables = Tables().experiment("one").result("refunds", is_trusted=False)
+
+    told = forms(tables.check("stale_data", "alert", "The rows end early.", metric="refunds"))
+
+    for text in (told.terminal, told.markdown):
+        assert "For refunds: The rows end early." in text

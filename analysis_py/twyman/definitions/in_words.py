@@ -1,5 +1,6 @@
 """A metric's definition as a few plain sentences."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,6 +23,7 @@ from twyman.definitions.metric import (
 )
 
 _ROWS = {"observations": "events", "page_views": "page views", "sessions": "sessions"}
+_ONE_EVENT = "\"event_name ?= ?'([^']+)'\""
 _WHICH = {"max": "highest", "min": "lowest", "first": "first", "last": "last"}
 _WEIGHING = {
     "single": "All rows are pooled, so heavy users weigh more.",
@@ -32,7 +34,9 @@ _WEIGHING = {
 def in_words(metric: Metric, known: Mapping[str, Metric]) -> str:
     """What it counts, over which window, and under which cap. `known` holds its parts."""
     sentences = [f"The {_what(metric, known)}."]
-    if isinstance(metric, Average | FollowedBy):
+    if isinstance(metric, Average) and (metric.of, metric.decide_on) == ("assignments", "single"):
+        sentences.append("Each row counts once.")
+    elif isinstance(metric, Average | FollowedBy):
         sentences.append(_WEIGHING[metric.decide_on])
     if isinstance(metric, OneValue):
         sentences.append("Users without one are left out.")
@@ -65,6 +69,7 @@ def _measure(metric: Metric, known: Mapping[str, Metric]) -> str:
         over, under = (_what(known[part], known) for part in (metric.numerator, metric.denominator))
         return f"{over}, divided by the {under}"
     rows = _rows(metric.of, metric.where)
+    over_rows = "" if rows == _rows("assignments") else f" over {rows}"  # mostly one for each user
     match metric:
         case Sum():
             return f'total of "{metric.value}" over {rows}, per user'
@@ -81,11 +86,11 @@ def _measure(metric: Metric, known: Mapping[str, Metric]) -> str:
         case Proportion():
             return f"share of users with any {_rows(metric.of, metric.where, metric.value)}"
         case Average():
-            return f'average of "{metric.value}" over {rows}'
+            return f'average of "{metric.value}"{over_rows}'
         case Quantile(value=None):
             return f"{percentile(metric.p)}, across users, of the {_what(known[metric.of], known)}"
         case Quantile():
-            return f'{percentile(metric.p)} of "{metric.value}" over {rows}'
+            return f'{percentile(metric.p)} of "{metric.value}"{over_rows}'
         case Retention():
             after, until = _span(metric.after_hours * 60), _span(metric.until_hours * 60)
             return f"share of users with any {rows} from {after} to {until} after exposure"
@@ -111,6 +116,8 @@ def percentile(level: float) -> str:
 def _rows(table: str, *conditions: str | None) -> str:
     rows = _ROWS.get(table, f"rows of {table}")
     met = " and ".join(f'"{condition}"' for condition in conditions if condition)
+    if table == "observations" and (named := re.fullmatch(_ONE_EVENT, met)):
+        return f'"{named[1]}" events'
     return f"{rows} where {met}" if met else rows
 
 

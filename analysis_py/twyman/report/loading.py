@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import namedtuple
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -74,14 +75,19 @@ def _read(database: duckdb.DuckDBPyConnection) -> Results:
         "programme": select("programme", "order by variant"),
     }
     split = {name: grouped(rows, lambda row: row.experiment_id) for name, rows in tables.items()}
+    run = next(iter(select("runs", "order by run_id desc limit 1")), None)
+    settings = json.loads(run.definitions).get("settings", {}) if run and run.definitions else {}
     experiments = [
-        Experiment(row, **{name: rows.get(row.experiment_id, []) for name, rows in split.items()})
+        Experiment(
+            row,
+            **{name: rows.get(row.experiment_id, []) for name, rows in split.items()},
+            timezone=settings.get("timezone", "UTC"),
+        )
         for row in select("overview", "order by experiment_id")
     ]
-    latest_run = select("runs", "order by run_id desc limit 1")
     return Results(
         sorted(experiments, key=lambda experiment: experiment.urgency),
         select("inputs", "order by source_name, row_count desc"),
         select("plans", "order by plan_name"),
-        latest_run[0] if latest_run else None,
+        run,
     )

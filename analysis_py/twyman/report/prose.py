@@ -40,6 +40,7 @@ class Finding(NamedTuple):
     check: Row
     subject: str
     message: str
+    alone: str  # the message where no subject stands beside it
 
 
 def plain(text: str | None, about: Experiment | Results | None = None) -> str:
@@ -81,8 +82,10 @@ def _with_units(text: str, metrics: Mapping[str, Metric]) -> str:
 def finding(check: Row, experiment: Experiment) -> Finding:
     metric = check.metric and experiment.metric(check.metric).label
     subject = metric, check.segment, check.variant if experiment.has_many_variants else None
-    message = [plain(check.message, experiment), *_caveats(check, experiment)]
-    return Finding(check, " · ".join(filter(None, subject)), " ".join(message))
+    message = " ".join([plain(check.message, experiment), *_caveats(check, experiment)])
+    is_named = not metric or metric in message or check.metric in message
+    alone = message if is_named else f"For {metric}: {message}"
+    return Finding(check, " · ".join(filter(None, subject)), message, alone)
 
 
 def _caveats(check: Row, experiment: Experiment) -> list[str]:

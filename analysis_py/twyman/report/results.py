@@ -5,8 +5,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any, TypeVar
+from zoneinfo import ZoneInfo
 
 from twyman.checks.wording import quotation
 from twyman.report.metrics import Metric
@@ -40,6 +42,7 @@ class Experiment:
     quantiles: list[Row]
     rollouts: list[Row]
     programme: list[Row]
+    timezone: str
 
     @property
     def name(self) -> str:
@@ -53,6 +56,10 @@ class Experiment:
             return self.name
         readable = "_".join(re.findall(r"[a-z0-9]+", self.name.lower()))[:40] or "experiment"
         return f"{readable}-{hashlib.sha256(self.name.encode()).hexdigest()[:12]}"
+
+    def day(self, moment: datetime) -> date:
+        """The tables hold times in UTC, but the definitions and the charts go by local days."""
+        return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(self.timezone)).date()
 
     @property
     def tags(self) -> list[str]:

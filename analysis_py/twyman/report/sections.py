@@ -122,6 +122,6 @@ def check_summaries(experiment: Experiment) -> list[CheckSummary]:
     for name, checks in grouped(experiment.checks, lambda check: check.check_name).items():
         worst = min(checks, key=severity)
         alike = sum(check.status == worst.status for check in checks)
-        message = finding(worst, experiment).message
+        message = finding(worst, experiment).alone
         summaries.append(CheckSummary(name, worst.status, alike, message))
     return sorted(summaries, key=severity)

@@ -94,7 +94,7 @@ class Scorecard:
         for check in experiment.bearing + others:
             style = "yellow" if check.status == "alert" else "dim"
             name = self._text(f"{label(check.status)} ({_kind(check)}): ", style)
-            self._indent(name + self._text(finding(check, experiment).message))
+            self._indent(name + self._text(finding(check, experiment).alone))
         self._more(len(experiment.other_alerts) - len(others), "more alert")
 
     def _lifts(self, experiment: Experiment) -> None:

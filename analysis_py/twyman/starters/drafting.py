@@ -67,6 +67,8 @@ def draft_definitions(request: Request, location: dict[str, str], warehouse: War
     else:
         draft.notes.insert(0, "Each row counts as one user. If users repeat, give --user.")
 
+    if not request.metrics:
+        draft.notes.append("No metric decides. Name the one that should with --metric.")
     plan = {
         "control": request.control,
         "variants": variants,
@@ -152,6 +154,8 @@ def _metrics(
         return {"of": "assignments", "value": column} | better
 
     metrics: dict[str, dict[str, Any]] = {c: {"type": "average"} | over(c) for c in columns}
+    for column in (column for column in columns if file.type_of(column) == "boolean"):
+        metrics[column]["unit"] = "%"
     numeric = [column for column in columns if file.type_of(column) == "number"]
     for quantile in request.quantiles:
         named, _, level = quantile.rpartition(":")
