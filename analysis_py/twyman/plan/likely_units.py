@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from datetime import UTC
 from pathlib import Path
 
 from twyman.definitions.document import Definitions
 from twyman.errors import InputError
+from twyman.plan.clock import to_micros
 from twyman.plan.mentions import used_metrics, words
 from twyman.plan.model import Analysis
 from twyman.plan.scope import Scope
-from twyman.sources import resolve_sources, stage_source
-from twyman.sources.schema import TARGETS, Kind, find_column, fold
+from twyman.plan.stager import stager
+from twyman.sources.schema import TARGETS, find_column, fold
 from twyman.stats.sharing import Groups, is_drawn_together
 from twyman.warehouse.base import QueryError
 
@@ -42,7 +44,7 @@ def find_likely_units(
     ]
     if not unsure:
         return
-    search = _Search(definitions, scope, relations, base_dir)
+    search = _Search(definitions, scope, relations, base_dir, {a.experiment_id for a in unsure})
     found: dict[tuple[str, bool], str] = {}
     for column, rows in search.candidates(any(a.slots for a in unsure)):
         with suppress(QueryError):  # a column that nothing else reads stops nothing
@@ -55,13 +57,19 @@ def find_likely_units(
 
 class _Search:
     def __init__(
-        self, definitions: Definitions, scope: Scope, relations: Mapping[str, str], base_dir: Path
+        self,
+        definitions: Definitions,
+        scope: Scope,
+        relations: Mapping[str, str],
+        base_dir: Path,
+        experiments: set[str],
     ) -> None:
         self.definitions, self.relations, self.base_dir = definitions, relations, base_dir
         self.staging, self.warehouse, self.dialect = scope.staging, scope.warehouse, scope.dialect
         columns = self.staging.assignments.columns
         only = self.dialect.text(next(iter(definitions.experiments)))
         self.experiment = "experiment_id" if "experiment_id" in columns else only
+        self.sought = ", ".join(map(self.dialect.text, sorted(experiments)))
         self.has_ids = bool(columns.keys() & {"user_id", "anonymous_id"})
 
     def candidates(self, has_slots: bool) -> Iterator[tuple[str, str]]:
@@ -76,19 +84,10 @@ class _Search:
     def _from(self, name: str, assigned: str) -> Iterator[tuple[str, str]]:
         if not (columns := self._unexplained(name)):
             return
-        kind: Kind = "assignments" if name == "assignments" else "facts"
         known = self.staging.sources[name]
-        staged = stage_source(
-            name,
-            resolve_sources(self.definitions.sources)[name],
-            kind="events" if name == "events" else kind,
-            relation=self.relations.get(name),
-            base_dir=self.base_dir,
-            mentioned=(),
-            warehouse=self.warehouse,
-            ids=columns,
-            since=known.opened_since,
-        )
+        stage = stager(self.definitions, self.relations, self.base_dir, self.warehouse, ids=columns)
+        opened = known.opened_since
+        staged = stage(name, to_micros(opened.replace(tzinfo=UTC)) if opened else None)
         staged = staged.since(known.kept_since) if known.kept_since else staged
         ids = [column for column in ("user_id", "anonymous_id") if column in staged.columns]
         user = f"coalesce({', '.join(ids)})" if ids else None
@@ -136,7 +135,8 @@ class _Search:
         return (
             f"select {f'distinct {user} as user_id, ' if user else ''}{listed} "
             f"from ({source}) as t "
-            f"where _problem is null and variant <> 'NA' and {unit} is not null"
+            f"where _problem is null and variant <> 'NA' and {unit} is not null "
+            f"and {self.experiment} in ({self.sought})"
         )
 
     def groups(self, rows: str) -> dict[str, list[Groups]]:
