@@ -1,4 +1,4 @@
-"""Print the evidence in docs/methods.md as Markdown. Exits 1 if a figure misses its target."""
+"""Print the evidence in docs/evidence.md as Markdown. Exits 1 if a figure misses its target."""
 
 import argparse
 import sys

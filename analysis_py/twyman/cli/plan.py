@@ -121,7 +121,7 @@ def _from_history(
     for source in document["sources"].values():
         paths = [source["path"]] if isinstance(source["path"], str) else source["path"]
         source["path"] = paths and [
-            str(config.resolve().parent / Path(p).expanduser()) for p in paths
+            p if "://" in p else str(config.resolve().parent / Path(p).expanduser()) for p in paths
         ]
     with tempfile.TemporaryDirectory() as scratch:
         options = RunOptions(Path(scratch, "twyman.yml"), Path(scratch), as_of)

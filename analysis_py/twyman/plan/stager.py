@@ -1,6 +1,6 @@
 """Stages one source at a time, with the columns that the definitions ask of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from twyman.definitions.document import Definitions
@@ -23,8 +23,12 @@ def stager(
     warehouse: Warehouse,
     *,
     is_glance: bool = False,
+    ids: Collection[str] = (),
 ) -> Stager:
-    """Every metric's columns are staged, or the activity tables would be rebuilt for a change."""
+    """Every metric's columns are staged, or the activity tables would be rebuilt for a change.
+
+    With `ids`, those columns are staged instead.
+    """
     mentioned, entries = source_mentions(definitions), resolve_sources(definitions.sources)
     keyed_otherwise = {*definitions.case_tables, *definitions.grade_tables}
     to_lend = set().union(*mentioned.values())
@@ -39,10 +43,10 @@ def stager(
         kind=KINDS.get(name, "plain" if name in keyed_otherwise else "facts"),
         relation=relations.get(name),
         base_dir=base_dir,
-        mentioned=mentioned[name],
+        mentioned=() if ids else mentioned[name],
         warehouse=warehouse,
-        to_lend=to_lend,
-        ids=() if name in keyed_otherwise else id_columns(definitions),
+        to_lend=() if ids else to_lend,
+        ids=() if name in keyed_otherwise else ids or id_columns(definitions),
         is_glance=is_glance,
         since=from_micros(since_us) if since_us else None,
     )
