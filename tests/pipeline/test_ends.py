@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,8 +13,11 @@ from scipy import stats
 
 from testbed.folding import plan_of
 from tests.harness import Project, experiment
+from twyman.definitions.loading import load_definitions
 from twyman.errors import InputError
+from twyman.plan.compiler import compile_plan
 from twyman.stats.sequential import sequential_z
+from twyman.warehouse.duck import DuckWarehouse
 
 START, DAY = pd.Timestamp("2026-03-02"), pd.Timedelta(days=1)
 STOP, NIGHTS = START + 9 * DAY, (9, 20)
@@ -230,3 +234,19 @@ def test_a_stop_is_refused_with_stages():
     rows = {"sales": who, "assignments": {"user_id": "u", "variant": "control"}}
     with pytest.raises(InputError, match="stopped cannot go with stages"):
         plan_of({"metrics": METRICS, "experiments": {"x": staged}}, rows, 0)
+
+
+def test_whoever_joins_an_account_after_the_stop_is_no_member(tmp_path):
+    seen = {"user_id": ["early", "late"], "occurred_at": [STOP - DAY, STOP + DAY]}
+    project = Project(tmp_path).write(
+        events=pd.DataFrame(seen).assign(team="a", event_name="click"),
+        assignments=pd.DataFrame({"team": ["a"], "variant": "control", "assigned_at": START}),
+    )
+    project.define(
+        experiments={"one": experiment(primary="clicks_per_user", unit="team", **STOPPED)}
+    )
+    warehouse = DuckWarehouse(duckdb.connect())
+
+    plan = compile_plan(load_definitions(project.config), 2**51, {}, tmp_path, warehouse)
+
+    assert warehouse.read(plan.sql.assignments.sql)["user_id"].to_pylist() == ["early"]

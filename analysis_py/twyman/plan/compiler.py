@@ -85,7 +85,8 @@ def compile_plan(
         _add_attributes(analysis, attributes)
     plan_slots(computed, metrics, definitions.known_metrics, scope, registry)
     if not is_glance:
-        find_likely_units(computed, definitions, scope, relations, base_dir)
+        due = [a for a in computed if a.experiment_id not in reading.span.left_behind]
+        find_likely_units(due, definitions, scope, relations, base_dir)
     designs = plan_designs(analyses, scope, registry)
     require_timed_rows(computed, metrics)
     loss = plan_loss(definitions.settings, scope, registry)
@@ -94,7 +95,7 @@ def compile_plan(
     sql = PlanSql(
         constants=constants(definitions, as_of_us, calendar, dialect)
         | {"observes_activity": not all(analysis.is_comparison for analysis in analyses)}
-        | {"activity_signature": f"'{activity_signature(definitions.settings, staging)}'"},
+        | {"activity_signature": f"'{activity_signature(definitions, staging, dialect)}'"},
         events=staging.events,
         assignments=staging.assignments,
         identities=staging.identities,

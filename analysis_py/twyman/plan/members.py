@@ -108,6 +108,8 @@ def _members(
         start, until_us = canary.start if canary else experiment.start, as_of_us
         if experiment.start and experiment.days:
             until_us = to_micros(experiment.start + timedelta(experiment.days))
+        if experiment.stopped:
+            until_us = min(until_us, to_micros(experiment.stopped))
         before = timedelta(definitions.settings.pre_period_days)
         since_us = to_micros(start - before) if start else 0
         spans.append((name, from_micros(since_us), from_micros(until_us)))

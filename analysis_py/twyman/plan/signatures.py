@@ -3,16 +3,17 @@
 import hashlib
 from pathlib import Path
 
-from twyman.definitions.settings import Settings
+from twyman.definitions.document import Definitions
 from twyman.plan.staging import Staging
 from twyman.project import PACKAGE_DIR, PROJECT_DIR
+from twyman.sources.event_names import is_purchase
+from twyman.warehouse.dialect import Dialect
 
 _ACTIVITY_SETTINGS = {
     "session_gap_minutes",
     "successful_click_seconds",
     "page_view_event",
     "click_event",
-    "purchase_event",
     "query_event",
 }
 
@@ -28,10 +29,11 @@ def activity_code() -> list[Path]:
     return sorted([*paths, PACKAGE_DIR / "plan" / "literals.py"])
 
 
-def activity_signature(settings: Settings, staging: Staging) -> str:
+def activity_signature(definitions: Definitions, staging: Staging, dialect: Dialect) -> str:
     return digest(
         [path.read_bytes() for path in activity_code()],
-        settings.model_dump(include=_ACTIVITY_SETTINGS),
+        definitions.settings.model_dump(include=_ACTIVITY_SETTINGS),
+        is_purchase(definitions, dialect),  # a preset has a say too
         staging.events.columns,
         staging.types.get("observations"),
     )
