@@ -34,6 +34,21 @@
     )
 {%- endmacro %}
 
+{#
+    What a user's totals depend on. One who meets several experiments at once has the same in all,
+    unless their assignments are the outcomes. No row is later than the run, so ends to come are alike.
+#}
+{% macro span_of(exposures, plan) %}
+    {% set span = {'ends_us': 'least(' ~ exposures ~ '.ends_us, ' ~ plan.constants.as_of_us ~ ')'} %}
+    {% for name in ['first_assigned_us', 'exposed_us', 'stopped_us'] %}
+        {% do span.update({name: exposures ~ '.' ~ name}) %}
+    {% endfor %}
+    {% if 'assignments' in plan.passes | map(attribute='table') %}
+        {% do span.update({'own_analysis_key': exposures ~ '.analysis_key'}) %}
+    {% endif %}
+    {{ return(span) }}
+{% endmacro %}
+
 {# How far the project's clocks are ahead of UTC. Engines' own zone tables differ. #}
 {% macro utc_offset(time_us, plan) -%}
     {%- set calendar = plan.constants.calendar or {'offsets_us': [0]} -%}

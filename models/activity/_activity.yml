@@ -1,8 +1,9 @@
 models:
   - name: twyman_users
     description: >
-      One row per user. The key stays while the user only gains new sessions, and is replaced by a
-      higher one on any other change, which tells the other activity tables whose rows to rebuild.
+      One row per user, with the times of their first and last events. The key stays while the user
+      only gains new sessions, and is replaced by a higher one on any other change, which tells the
+      other activity tables whose rows to rebuild.
     data_tests:
       - twyman.grain: {arguments: {columns: [user_key]}}
   - name: twyman_events

@@ -1,7 +1,7 @@
 {%- set plan = twyman.plan() -%}
 {%- set columns = [] -%}
 {%- for column in twyman.event_columns(plan) if column not in ['event_id', 'received_at'] -%}
-    {%- set is_number = column in ['occurred_at', 'value', 'load_time_ms', 'sequence_number'] -%}
+    {%- set is_number = column in ['occurred_at', 'value', 'load_time_ms', adapter.quote('sequence_number')] -%}
     {%- do columns.append(column if is_number else twyman.hash_of_text(twyman.text(column))) -%}
 {%- endfor -%}
 {%- set events = ref('twyman_stg_events') -%}
@@ -15,7 +15,9 @@ mentions as (
     select
         user_id,
         {{ is_added }} as is_added,
+        {{ twyman.to_micros('min(occurred_at)') }} as earliest_us,
         {{ twyman.to_micros('max(occurred_at)') }} as latest_us,
+        bool_and(_is_anonymous) as is_anonymous,
         {{ twyman.fingerprint(columns) }} as events_fingerprint
     from {{ ref('twyman_source_events') }}
     where _reason is null
@@ -27,7 +29,9 @@ mentions as (
     select
         user_id,
         {{ is_added }},
-        0,
+        null,
+        null,
+        null,
         {{ twyman.fingerprint(columns + ['_repeat_number']) }}
     from {{ ref('twyman_repeated_events') }}
     where _repeat_number > 1
@@ -35,23 +39,20 @@ mentions as (
 
     union all
 
-    select distinct
+    select
         user_id,
         false,
-        0,
+        null,
+        null,
+        null,
         0
-    from {{ ref('twyman_stg_assignments') }}
-    where _reason is null
-
-    union all
-
-    select distinct
-        user_id,
-        false,
-        0,
-        0
-    from {{ ref('twyman_stg_facts') }}
-    where _reason is null and user_id is not null
+    from (
+        select user_id from {{ ref('twyman_stg_assignments') }}
+        where _reason is null
+        union distinct
+        select user_id from {{ ref('twyman_stg_facts') }}
+        where _reason is null and user_id is not null
+    ) as others
 ),
 
 users as (
@@ -63,7 +64,9 @@ users as (
             'sum(case when is_added then 0 else events_fingerprint end)',
             plan.constants.activity_signature,
         ]) }} as earlier_fingerprint,
+        min(earliest_us) as earliest_us,
         max(latest_us) as latest_us,
+        bool_and(is_anonymous) as is_anonymous,
         -- The clock puts new keys above all earlier ones, even those of erased users.
         {{ twyman.row_position() }} + greatest(
             {{ plan.constants.first_new_key }},
@@ -76,7 +79,9 @@ users as (
 select
     {{ 'coalesce(previous.user_key, users.new_key)' if last else 'users.new_key' }} as user_key,
     users.user_id,
+    users.earliest_us,
     users.latest_us,
+    users.is_anonymous,
     users.fingerprint
 from users
 {% if last -%}

@@ -47,7 +47,7 @@ unit_tests:
 
   # Each row's value is a power of two, so a total says exactly which rows it took.
   - name: totals_take_the_rows_on_their_periods_edges_and_none_beyond
-    model: twyman_user_totals
+    model: twyman_span_totals
     overrides:
       macros:
         twyman.slice_count: 1
@@ -63,8 +63,6 @@ unit_tests:
     given:
       - input: ref('twyman_computed_analyses')
         rows: [{analysis_key: 1}, {analysis_key: 3}, {analysis_key: 4}, {analysis_key: 5}]
-      - input: ref('twyman_user_attributes')
-        rows: []
       - input: ref('twyman_exposures')
         format: csv
         rows: |
@@ -86,8 +84,40 @@ unit_tests:
     expect:
       format: sql
       rows: |
-        select *, null as variant_key, 100 as exposed_us
+        select *, 100 as exposed_us, 999 as stopped_us
         from (values
-          (1, 1, 90, 480, 6, 1920), (1, 2, 100, null, null, null), (3, 1, 90, 4064, 6, 1920),
-          (4, 1, 90, 4064, 6, 1920), (5, 1, 100, 480, 28, 1920)
-        ) as totals (analysis_key, user_key, first_assigned_us, spend, spend__before, late_spend)
+          (1, 90, 200, 480, 6, 1920), (2, 100, 200, null, null, null), (1, 90, 300, 4064, 6, 1920),
+          (1, 100, 200, 480, 28, 1920)
+        ) as totals (user_key, first_assigned_us, ends_us, spend, spend__before, late_spend)
+
+  - name: each_computed_exposure_takes_the_totals_of_its_own_span
+    model: twyman_user_totals
+    overrides:
+      macros:
+        twyman.plan:
+          constants: {as_of_us: 300}
+          passes: [{table: purchases, periods: [{totals: {spend: spend}}]}]
+    given:
+      - input: ref('twyman_computed_analyses')
+        rows: [{analysis_key: 1}, {analysis_key: 3}, {analysis_key: 4}, {analysis_key: 5}]
+      - input: ref('twyman_user_attributes')
+        rows: []
+      - input: ref('twyman_exposures')
+        format: csv
+        rows: |
+          analysis_key,user_key,first_assigned_us,exposed_us,ends_us,stopped_us
+          1,1,90,100,200,999
+          2,1,100,100,200,999
+          3,1,90,100,400,999
+          4,1,90,100,500,999
+          5,1,100,100,200,999
+      - input: ref('twyman_span_totals')
+        format: sql
+        rows: |
+          select 1 as user_key, 100 as exposed_us, 999 as stopped_us, *
+          from (values (90, 200, 1), (90, 300, 2), (100, 200, 4)) as spans (first_assigned_us, ends_us, spend)
+    expect:
+      format: sql
+      rows: |
+        select *, 1 as user_key, null as variant_key, 100 as exposed_us
+        from (values (1, 90, 1), (3, 90, 2), (4, 90, 2), (5, 100, 4)) as totals (analysis_key, first_assigned_us, spend)

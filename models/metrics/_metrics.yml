@@ -40,11 +40,13 @@ models:
     description: >
       One row per row that any metric counts, with what it adds to each: a column named after the
       first metric that needs it, such as `revenue_per_user__total`.
-  - name: twyman_user_totals
+  - name: twyman_span_totals
     description: >
-      One row per computed analysis and exposed user, with each measure summed after exposure, and
-      as `<measure>__before` in the pre-period and `<measure>__long` in the long history. A total is
-      null without rows.
+      One row per user and distinct span of their computed analyses, with each measure summed after
+      exposure, and as `<measure>__before` in the pre-period and `<measure>__long` in the long
+      history. A total is null without rows. A repeated span would break the next model's grain.
+  - name: twyman_user_totals
+    description: One row per computed analysis and exposed user, with their totals and attributes.
     data_tests:
       - twyman.grain: {arguments: {columns: [analysis_key, user_key]}}
   - name: twyman_row_values

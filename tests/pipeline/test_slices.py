@@ -23,7 +23,7 @@ def test_slices_equal_one_statement(tmp_path, monkeypatch):
     monkeypatch.setattr(ranges, "NUMBERS_PER_BLOCK", 2000)
     sliced = build("--vars", "{twyman_bytes_per_number: 1000000}")
 
-    totals = next(project.out.glob("dbt/compiled/**/twyman_user_totals.sql"))
+    totals = next(project.out.glob("dbt/compiled/**/twyman_span_totals.sql"))
     assert "getvariable('slice')" in totals.read_text()
     assert (whole["experiment_results"].status == "ok").sum() >= 3
     assert differences(whole, sliced) == {}

@@ -27,3 +27,8 @@
         reset variable slice;
     {% endfor %}
 {% endmacro %}
+
+{# Python reads a range of users at a time. DuckDB skips the rest of a table that is in their order. #}
+{% macro in_order_of(user_key) -%}
+    {{ 'order by ' ~ user_key if target.type == 'duckdb' }}
+{%- endmacro %}
