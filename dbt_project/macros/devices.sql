@@ -1,6 +1,5 @@
 {# Each row that shows a device in use, with its account if it names one. None unless devices are the unit. #}
 {% macro device_sightings(plan) -%}
-    {%- set landed = 'select * from ' ~ ref('twyman_landed_events') -%}
     {%- set has = plan.assignments.columns or {} -%}
     select * from (
         select
@@ -9,7 +8,7 @@
             0 as experiment_key,
             cast(null as bigint) as seen_us
         {% if plan.constants.by_device -%}
-            {% for rows in [landed if plan.events.is_slow_to_read else plan.events.sql, plan.facts.sql] -%}
+            {% for rows in [plan.events.sql, plan.facts.sql] -%}
                 union all
                 select anonymous_id, user_id, null, {{ twyman.last_moment('_is_date', plan) }}
                 from ({{ rows }}) as timed

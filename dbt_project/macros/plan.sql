@@ -44,6 +44,7 @@
         'definitions': definitions,
         'relations': relations,
         'is_dry_run': flags.EMPTY is true,
+        'is_full_refresh': flags.FULL_REFRESH is true,
         'is_own_project': project_name == 'twyman',
         'project_dir': invocation_args_dict.project_dir | string,
         'config_path': env_var('TWYMAN_CONFIG', ''),

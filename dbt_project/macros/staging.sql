@@ -54,3 +54,10 @@
 {% macro day_number(micros) -%}
     {{ twyman.whole(micros, 86400000000) }}
 {%- endmacro %}
+
+{# Release 0.1 kept the rows of text files in this table, where an erased user would live on. #}
+{% macro drop_landed_events() -%}
+    {%- if target.type == 'duckdb' -%}
+        drop table if exists {{ this.replace_path(identifier='twyman_landed_events') }}
+    {%- endif -%}
+{%- endmacro %}

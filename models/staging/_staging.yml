@@ -5,8 +5,6 @@ models:
       that several users share stays anonymous.
     data_tests:
       - unique: {arguments: {column_name: anonymous_id}, config: {where: _reason is null}}
-  - name: twyman_landed_events
-    description: One row per line of text files, which are too slow to read twice. Otherwise empty.
   - name: twyman_source_events
     description: One row per row of the events source. `_reason` says why one is set aside.
   - name: twyman_repeated_events

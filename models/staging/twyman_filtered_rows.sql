@@ -9,7 +9,8 @@
         false as is_undecided,
         {{ twyman.text('null') }} as user_id,
         {{ twyman.text('null') }} as anonymous_id,
-        {{ twyman.from_micros('0') }} as occurred_at
+        {{ twyman.from_micros('0') }} as occurred_at,
+        {{ twyman.text('null') }} as _twyman_file
     where false
 {%- endset -%}
 

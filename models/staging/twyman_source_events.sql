@@ -1,11 +1,10 @@
-{{ config(materialized='view') }}
-{%- set plan = twyman.plan() -%}
-{%- set landed = 'select * from ' ~ ref('twyman_landed_events') %}
+{{ config(materialized='view', post_hook='{{ twyman.drop_landed_events() }}') }}
+{%- set plan = twyman.plan() %}
 
 with
 
 events as (
-    {{ twyman.identified(landed if plan.events.is_slow_to_read else plan.events.sql, plan) }}
+    {{ twyman.identified(plan.events.sql, plan) }}
 )
 
 select

@@ -16,6 +16,7 @@ from twyman.plan.clock import from_micros
 from twyman.plan.reading import read_sources
 from twyman.plan.reuse import entry_signatures
 from twyman.plan.span import Record
+from twyman.sources.copies import DataFile
 from twyman.warehouse.duck import DuckWarehouse
 
 EVENTS = year.events()
@@ -111,18 +112,20 @@ def test_a_plan_looks_back_from_where_the_rows_end(read, project):
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
-def test_an_old_file_is_not_opened_until_it_changes(read, project, db, suffix):
+def test_an_old_file_is_not_opened_until_it_changes(read, project, db, suffix, monkeypatch):
     folder, sources = project.folder / "weeks", {"events": {"path": "weeks"}}
     year.write_weeks(EVENTS, folder, suffix)
     assert weeks_opened(read(sources=sources)) == list(range(35, 52))
 
     path = folder / f"week_03.{suffix}"
+    versions = {file: DataFile(file, file).version for file in folder.iterdir()}
     status = path.stat()
     path.write_bytes(b"\0" * status.st_size)
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert count(db, read(sources=sources).staging.events) == len(RECENT)
+    with monkeypatch.context() as unnoticed:
+        unnoticed.setattr(DataFile, "version", property(lambda file: versions.get(file.path)))
+        assert count(db, read(sources=sources).staging.events) == len(RECENT)
 
-    path.touch()
     with pytest.raises(InputError, match="sources.events"):
         read(sources=sources)
 

@@ -47,7 +47,7 @@ def test_every_form_gives_the_clean_rows(stage, name):
         ("007", datetime(2026, 3, 2, 10), "purchase", 12.5, None, None),
         ("7", datetime(2026, 3, 14, 11), "click", None, None, None),
     ]
-    assert result.staged.is_slow_to_read
+    assert result.staged.text_files
 
 
 def test_lines_of_the_wrong_width_are_flagged_even_under_a_filter(stage):
@@ -143,7 +143,7 @@ def test_empty_parquet_rows_are_dropped(stage, parquet):
     path = parquet("from (values ('u', 'a'), (null, null), ('v', null)) t(user_id, variant)")
     result = stage(path=path, kind="assignments")
     assert result["user_id"] == ["u", "v"]
-    assert not result.staged.is_slow_to_read
+    assert not result.staged.text_files
 
 
 def test_empty_sources_compile_in_any_metric(stage, parquet, db):

@@ -146,7 +146,6 @@ class StagedTable(BaseModel):
     sql: str
     columns: dict[str, str]  # those that the source has: name to kind
     carried: list[str] = []  # quoted names that later models pass along
-    is_slow_to_read: bool = False
     filtered_sql: str | None = None  # gives the rows that `where` drops
     is_dated: bool = False  # its times are all dates, each at the start of its local day
 

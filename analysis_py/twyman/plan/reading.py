@@ -16,6 +16,7 @@ from twyman.plan.stager import Stager, stager
 from twyman.plan.staging import Staging, is_lasting, stage
 from twyman.plan.survey import Survey
 from twyman.sources import StagedSource
+from twyman.sources.parsed import from_parsed_copy
 from twyman.warehouse.base import Warehouse
 
 _ROWS_TO_GLANCE_AT = 1000
@@ -38,9 +39,9 @@ def read_sources(
     is_glance: bool = False,
     records: Sequence[Record] | None = None,
 ) -> Reading:
-    """Only with the history's `records` is there a span. Raises InputError.
+    """Only with the history's `records` is there a span, and a copy of text files.
 
-    A glance reads a few rows, and is not for running.
+    A glance reads a few rows, and is not for running. Raises InputError.
     """
     require_known_metrics(definitions)
     stage_source = stager(definitions, relations, base_dir, warehouse, is_glance=is_glance)
@@ -48,6 +49,7 @@ def read_sources(
     if records is None:
         return reader.reading([], Span())
 
+    reader = replace(reader, stage_source=lambda *which: from_parsed_copy(stage_source(*which)))
     assignments = reader.survey("assignments")
     first_assigned = assignments.first_times(next(iter(definitions.experiments), ""))
     needs = Needs(definitions, records, first_assigned)

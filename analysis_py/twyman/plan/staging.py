@@ -194,7 +194,6 @@ def _complete(name: str, kind: Kind, source: StagedSource | None, dialect: Diale
         name=name,
         sql=_filled(source, kind, dialect),
         columns=dict(source.columns) if source else {},
-        is_slow_to_read=bool(source and source.is_slow_to_read),
         is_dated=bool(source and source.is_dated),
         filtered_sql=source.filtered_sql if source else None,
     )

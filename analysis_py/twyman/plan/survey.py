@@ -66,9 +66,8 @@ class Survey:
         """The survey of the source's rows from then on."""
         since = from_micros(since_us)
         recent = replace(self, source=self.source.since(since), _scanned=None)
-        if self._scanned is None and not self.source.is_slow_to_read:
+        if self._scanned is None:
             return recent
-        # A filter would parse text times twice in every scan, so it has to drop something.
         is_old = pc.fill_null(pc.less(self._groups["earliest_at"], since), False)
         recent._scanned = self._groups.filter(pc.invert(is_old))
         return recent if pc.any(is_old).as_py() else self

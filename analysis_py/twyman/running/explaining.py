@@ -16,8 +16,12 @@ from twyman.running.inspecting import inspect
 from twyman.running.invocation import start_dbt
 from twyman.running.options import RunOptions
 
-_PARTS = ("twyman_measured_rows", "twyman_user_attributes", "twyman_span_totals",
-    "twyman_user_totals",)
+_PARTS = (
+    "twyman_measured_rows",
+    "twyman_user_attributes",
+    "twyman_span_totals",
+    "twyman_user_totals",
+)
 _ALONE: dict = {"primary": None, "guardrails": {}, "segments": [], "covariates": [], "mde": None}
 
 

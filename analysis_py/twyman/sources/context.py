@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -38,6 +39,9 @@ class Scan:
     repeated: frozenset[str] = frozenset()  # headers that stand twice, and so were numbered
     separators: frozenset[str] = frozenset()
     is_text: bool = False
+    versions: Mapping[str, str] = field(
+        default_factory=dict
+    )  # of all that each FILE's rows rest on
 
 
 @dataclass(frozen=True)

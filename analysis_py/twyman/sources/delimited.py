@@ -13,6 +13,7 @@ import numpy as np
 
 from twyman.sources.context import FILE, FLAW, Context
 from twyman.sources.copies import DataFile
+from twyman.sources.file_facts import FileFacts
 from twyman.sources.formats import blocks, decoded, open_bytes
 from twyman.sources.schema import fold, squeeze
 
@@ -112,9 +113,12 @@ def _fields(context: Context, layout: Layout) -> list[str]:
     return [*fields.values(), *(f"_{ordinal}_spare_field" for ordinal in _SPARE_FIELDS)]
 
 
-def reader_options(context: Context, layout: Layout, files: list[DataFile]) -> str:
+def reader_options(
+    context: Context, layout: Layout, files: list[DataFile], facts: FileFacts
+) -> str:
     fields = ", ".join(f"{field}: 'varchar'" for field in _fields(context, layout))
-    quoted, mixed = zip(*(_survey(context, layout, file) for file in files), strict=True)
+    surveys = facts.of(files, layout, lambda new: (_survey(context, layout, file) for file in new))
+    quoted, mixed = zip(*surveys, strict=True)
     # No text is null here, so that a null can only mean a missing field. DuckDB cannot pad short
     # lines in parallel once a quoted value spans lines, nor mix line ends in strict mode.
     return (

@@ -74,10 +74,10 @@ class Scope:
         return f"select {listed}\nfrom ({rows}) as t" + (f"\nwhere {is_kept}" if filters else "")
 
     def select_filtered(self, outputs: dict[str, Bound], filters: list[Bound]) -> str:
-        """A SELECT of `_verdict` and the outputs, over rows that only the last filter drops."""
+        """A SELECT of `_verdict`, FILE and the outputs, of rows that only the last filter drops."""
         rows, is_kept, (*others, last) = self._judge(outputs, filters)
         is_dropped = " and ".join([*others, f"not coalesce({is_kept}, false)"])
-        listed = ", ".join([f"{last} as _verdict", *outputs])
+        listed = ", ".join([f"{last} as _verdict", FILE, *outputs])
         return f"select {listed}\nfrom ({rows}) as t\nwhere {is_dropped}"
 
     def flaws(self, *bounds: Bound) -> list[str]:

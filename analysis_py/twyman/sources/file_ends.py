@@ -1,6 +1,5 @@
 """Remembers when each file's rows end, so that an old file that has not changed is not opened."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -19,11 +18,8 @@ class FileEnds:
         # Taken before any row is read, so that a file that changes meanwhile is read again.
         reader = digest((context.source.model_dump_json(), version("twyman")))
         self._versions = {name: digest((reader, file.version)) for name, file in files.items()}
-        try:
-            stored = json.loads(copies.notes.read_text())
-            self._ends, self._columns = dict(stored["ends"]), dict(stored["columns"])
-        except (OSError, ValueError, KeyError):
-            self._ends, self._columns = {}, {}
+        stored = copies.read_notes("ends")
+        self._ends, self._columns = stored.get("ends", {}), stored.get("columns", {})
         self.skipped = self._old()
 
     @property
@@ -49,7 +45,7 @@ class FileEnds:
         """Takes the latest time in each file that was read. Whether more can now be skipped."""
         kept = {self._versions[name]: self._ends[self._versions[name]] for name in self.skipped}
         self._ends = kept | {self._versions[name]: str(end) for name, end in ends.items()}
-        self._copies.write_notes(json.dumps({"ends": self._ends, "columns": self._columns}))
+        self._copies.write_notes("ends", {"ends": self._ends, "columns": self._columns})
         return self._old() != self.skipped
 
     def _old(self) -> set[str]:

@@ -7,12 +7,14 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from twyman.sources import delimited, vendor_tables
 from twyman.sources.context import FILE, FLAW, Context, Scan
-from twyman.sources.copies import Copies, DataFile
+from twyman.sources.copies import Copies, DataFile, digest
 from twyman.sources.file_ends import FileEnds
+from twyman.sources.file_facts import FileFacts
 from twyman.sources.finding import find_files
 from twyman.sources.formats import Format, compression, recognise
 from twyman.sources.locating import labelled
@@ -29,6 +31,9 @@ class _Kind:
     compression: str | None
     partitions: tuple[str, ...]
     label_starts: int  # where in a path the name that users see begins
+
+    def label(self, file: DataFile) -> str:
+        return str(file.path)[self.label_starts - 1 :]
 
 
 def scan_files(
@@ -60,15 +65,20 @@ def scan_files(
     if not groups:
         raise context.error("path", f"{files[0].origin} is empty. It needs a header at least.")
 
-    parts = []
+    # Taken before any row is read, so that a file that changes meanwhile is read again.
+    versions = {k.label(f): digest((k, f.version)) for k, group in groups.items() for f in group}
+    parts, facts = [], FileFacts(copies)
     for kind, group in groups.items():
         if kind.layout:
-            parts.append(_scan_delimited(context, kind, kind.layout, group))
+            parts.append(_scan_delimited(context, kind, kind.layout, group, facts))
         elif kind.form == "parquet":
             parts += [_scan_parquet(context, kind, alike) for alike in _by_schema(context, group)]
         else:
-            parts.append(_scan_json(context, kind, group))
-    scan = _union(context, vendor_tables.with_event_names(context, parts))
+            parts.append(_scan_json(context, kind, group, facts))
+    facts.remember()
+    scan = replace(
+        _union(context, vendor_tables.with_event_names(context, parts)), versions=versions
+    )
     scan = ends.with_old_columns(vendor_tables.without_overlap(context, scan, parts))
     return scan, ends if len(files) > 1 else None
 
@@ -106,9 +116,9 @@ def _text_scan(sql: str, names: list[str]) -> Scan:
 
 
 def _scan_delimited(
-    context: Context, kind: _Kind, layout: delimited.Layout, files: list[DataFile]
+    context: Context, kind: _Kind, layout: delimited.Layout, files: list[DataFile], facts: FileFacts
 ) -> Scan:
-    reader = _reader(context, kind, files, delimited.reader_options(context, layout, files))
+    reader = _reader(context, kind, files, delimited.reader_options(context, layout, files, facts))
     partitions = _new_partitions(kind, layout.names)
     scan = _text_scan(
         delimited.select(context, layout, reader, partitions), layout.names + partitions
@@ -118,13 +128,9 @@ def _scan_delimited(
     )
 
 
-def _scan_json(context: Context, kind: _Kind, files: list[DataFile]) -> Scan:
-    # A line that does not parse comes back as null, and is flagged below.
-    form = "newline_delimited" if kind.form == "json_lines" else "auto"
-    reader = _reader(context, kind, files, f"format = '{form}', ignore_errors = true")
-    # Every line is searched for keys: a rare one, such as a purchase's value, escapes a sample.
-    found = context.read(f"select distinct unnest(json_keys(json)) as key from {reader} order by 1")
-    keys = found["key"]
+def _scan_json(context: Context, kind: _Kind, files: list[DataFile], facts: FileFacts) -> Scan:
+    reader = _json_reader(context, kind, files)
+    keys = sorted(set().union(*facts.of(files, kind.form, partial(_json_keys, context, kind))))
     if not keys:
         raise context.error("path", f"{files[0].origin} holds no JSON object with any keys.")
     spellings, parsed = _json_values(context, keys)
@@ -144,6 +150,22 @@ def _scan_json(context: Context, kind: _Kind, files: list[DataFile]) -> Scan:
         f"from (select *, {parsed} from {reader} where json::varchar is distinct from '{{}}')"
     )
     return _text_scan(sql, [*spellings, *partitions])
+
+
+def _json_reader(context: Context, kind: _Kind, files: list[DataFile]) -> str:
+    """A line that does not parse comes back as null."""
+    form = "newline_delimited" if kind.form == "json_lines" else "auto"
+    return _reader(context, kind, files, f"format = '{form}', ignore_errors = true")
+
+
+def _json_keys(context: Context, kind: _Kind, files: list[DataFile]) -> list[list[str]]:
+    """Every line is searched: a rare key, such as a purchase's value, escapes a sample."""
+    found = context.read(
+        f"select {FILE}, list(distinct key) as keys from (select {FILE}, unnest(json_keys(json)) "
+        f"as key from {_json_reader(context, kind, files)}) group by 1"
+    )
+    by_file = dict(zip(*found.values(), strict=True))
+    return [by_file.get(kind.label(file), []) for file in files]
 
 
 def _json_values(context: Context, keys: list[str]) -> tuple[dict[str, list[str]], str]:

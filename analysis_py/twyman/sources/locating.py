@@ -14,6 +14,7 @@ from twyman.warehouse.base import QueryError, Warehouse
 
 # Each reader carries what is needed to count its lines. `with_line` swaps its ending.
 _UNNUMBERED = "'' as _twyman_place)"
+_FROM_COPY, _FROM_FILES = "from _twyman_copy)", "from _twyman_files)"
 _FENCE = "\x1f"
 
 
@@ -27,12 +28,18 @@ def labelled(reader: str, label_starts: int, layout_literal: str) -> str:
     )
 
 
+def standing_for(sql: str, copy: str) -> str:
+    """Reads a copy of a SELECT's rows, yet lets `with_line` go back to the files."""
+    both = f"with _twyman_files as ({sql}), _twyman_copy as ({copy})"
+    return f"select * from ({both} select * {_FROM_COPY} as t"
+
+
 def with_line(example: str, sql: str, warehouse: Warehouse, column: str = "_problem_detail") -> str:
     """`example`, a value of `column` that begins with a file's name, with its first line."""
     if _UNNUMBERED not in sql:
         return example
     wanted = warehouse.dialect.text(example)
-    numbered = sql.replace(
+    numbered = sql.replace(_FROM_COPY, _FROM_FILES).replace(
         _UNNUMBERED,
         f"chr(31) || json_array({FILE}, _twyman_layout, row_number() over ()) || chr(31) "
         f"as _twyman_place where starts_with({wanted}, _twyman_label))",

@@ -1,5 +1,6 @@
 """Reads users' SQL with SQLGlot, which is slow to import. It never writes any."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
@@ -62,6 +63,14 @@ def compares_sizes(tree: Any) -> bool:
         or (node.key in ("eq", "neq", "in") and any(x.is_number for x in node.iter_expressions()))
         for node in tree.walk()
     )
+
+
+def can_change(tree: Any) -> bool:
+    """Whether the same row could give another value tomorrow. What is not understood could."""
+    unsteady = re.compile(
+        "select|table|anonymous.*|current.*|local.*|utc.*|sys.*|today|rand.*|uuid"
+    )
+    return tree.key == "null" or any(unsteady.fullmatch(node.key) for node in tree.walk())
 
 
 def negates(tree: Any) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
+from uuid import uuid4
 
 from twyman.definitions.source import Source
 from twyman.sources.context import FILE, FLAW, REPLACED, Context, Scan, brief
@@ -11,13 +12,14 @@ from twyman.sources.event_names import is_from_event
 from twyman.sources.expressions import Bound, Scope
 from twyman.sources.files import scan_files
 from twyman.sources.likely_times import likely_time
-from twyman.sources.mapping import expected_names, plan_columns, plan_filters, require_columns
+from twyman.sources.mapping import Wish, expected_names, plan_columns, plan_filters, require_columns
 from twyman.sources.narrowing import Narrowing
 from twyman.sources.outputs import Output, is_parsed, plan_output
 from twyman.sources.presets import load_preset
 from twyman.sources.schema import FLAGS, REQUIRED, Kind
 from twyman.sources.spelling import take_samples
-from twyman.sources.staged import StagedSource
+from twyman.sources.sql_text import can_change, parse
+from twyman.sources.staged import StagedSource, TextFiles
 from twyman.sources.vendor_tables import without_overlap
 from twyman.warehouse.base import QueryError, Warehouse
 
@@ -104,11 +106,12 @@ def stage_source(
         needed = [*safe, *(["event_name"] if source.from_event else [])]
         filtered = scope.select_filtered({raws[c]: everything[c] for c in needed}, conditions)
         filtered_sql = _select_filtered(context, filtered, safe)
+    # A copy loses the order of the rows, which stands in for assignments' times and users.
+    is_copied = scan.is_text and is_timed and (kind != "assignments" or "user_id" in outputs)
     return StagedSource(
         _select(context, rows, outputs, flags),
         {ours: output.type for ours, output in outputs.items()},
         list(scan.types),
-        scan.is_text,
         is_dated,
         filtered_sql,
         likely_time(context, scan) if kind == "dimensions" else None,
@@ -117,7 +120,15 @@ def stage_source(
         Narrowing(context, scan, picked[time]) if is_timed else None,
         files if is_timed and kind != "assignments" else None,
         _select(context, rows, outputs, flags, FILE),
+        _text_files(context, scan, [*wishes.values(), *filters]) if is_copied else None,
     )
+
+
+def _text_files(context: Context, scan: Scan, wishes: list[Wish]) -> TextFiles:
+    own_sql = [pick.sql for wish in wishes if wish.is_explicit for pick in wish.options if pick.sql]
+    if any(can_change(parse(sql, "duckdb")) for sql in own_sql):
+        return TextFiles(context, dict.fromkeys(scan.versions, uuid4().hex))
+    return TextFiles(context, scan.versions)
 
 
 def _scan_relation(context: Context, relation: str | None) -> Scan:
@@ -197,7 +208,7 @@ def _select_filtered(context: Context, rows: str, outputs: dict[str, Output]) ->
         value = outputs[ours].conversion.sql if ours in outputs else "null"
         undecided = f"case when _verdict is null then {value} end"
         listed.append(f"{context.warehouse.dialect.cast(undecided, column_type)} as {ours}")
-    return f"select\n{_listed(listed)}\nfrom ({_of_the_event(context, rows)}) as t"
+    return f"select\n{_listed([*listed, FILE])}\nfrom ({_of_the_event(context, rows)}) as t"
 
 
 def _listed(items: list[str]) -> str:

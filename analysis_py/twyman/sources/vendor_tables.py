@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from twyman.sources.context import FILE, FLAW, REPLACED, Context, Scan
-from twyman.sources.copies import DataFile
+from twyman.sources.copies import DataFile, digest
 from twyman.sources.schema import find_column
 
 _GA4_TABLE = re.compile(r"events_(intraday_|fresh_)?([0-9]{8})")
@@ -87,4 +87,5 @@ def _with_replaced(context: Context, scan: Scan, is_replaced: str, rows: str) ->
     """Such rows stay, so that they are counted as duplicates."""
     flaw = f"coalesce({FLAW}, case when {is_replaced} then {REPLACED} end) as {FLAW}"
     columns = ", ".join([*map(context.quote, scan.types), FILE, flaw])
-    return replace(scan, sql=f"select {columns} from {rows}")
+    versions = dict.fromkeys(scan.versions, digest(scan.versions))  # one file bears on another
+    return replace(scan, sql=f"select {columns} from {rows}", versions=versions)

@@ -23,6 +23,7 @@ from twyman.plan.reuse import accept_loss
 from twyman.plan.span import Record
 from twyman.project import PACKAGE_DIR
 from twyman.rollout.recogniser import require_recogniser
+from twyman.sources.parsed import discard_parsed_copies
 from twyman.warehouse.base import Models
 
 _SCHEMA = pa.schema(dict.fromkeys(["for_models", "for_analysis", "error"], pa.string()))
@@ -38,6 +39,8 @@ def plan_step(models: Models) -> pa.Table:
         sources = definitions, as_of_us, relations, base_dir, warehouse
         records = [Record(**row) for row in models("twyman_last_records").to_pylist()]
         own = [record for record in records if record.is_demo == _is_demo(request)]
+        if request["is_full_refresh"]:
+            discard_parsed_copies(warehouse)
         reading = read_sources(*sources, records=own)
         plan = compile_plan(*sources, only=_names(request["experiments"]), reading=reading)
         accept_loss(plan, _names(request["accepted_losses"]), warehouse.dialect)
@@ -53,6 +56,7 @@ def plan_step(models: Models) -> pa.Table:
         "for_models": plan.sql.model_dump_json(),
         "for_analysis": plan.model_dump_json(exclude={"sql"}),
     }
+    discard_parsed_copies(warehouse, unless_in=row["for_models"])
     return pa.Table.from_pylist([row], _SCHEMA)
 
 

@@ -16,7 +16,8 @@ class DuckWarehouse:
 
     def read(self, sql: str) -> pa.Table:
         try:
-            return self.connection.sql(sql).to_arrow_table()
+            rows = self.connection.sql(sql)  # none for a COPY
+            return pa.table({}) if rows is None else rows.to_arrow_table()
         except duckdb.Error as error:
             raise QueryError(str(error)) from error
 
