@@ -6,7 +6,6 @@ Each user has about one event a day. A three-week experiment starts every two we
 runs seal those that have finished. Both histories end with the same days and experiments.
 """
 
-import os
 import resource
 import shutil
 import subprocess
@@ -62,7 +61,7 @@ class History:
             day = date.fromisoformat(file.parent.name.removeprefix("day="))
             link = self.folder / file.parent.parent.name / f"{day}_{file.name}"
             if self.first <= day < as_of and not link.exists():
-                os.link(file, link)
+                link.symlink_to(file)
         program, before = Path(sys.executable).with_name("twyman"), _cpu_seconds()
         command = [str(program), "run", "--as-of", str(as_of), *options]
         subprocess.run(command, cwd=self.folder, capture_output=True, check=True)

@@ -8,15 +8,25 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import shapes
 from benchmarks.speed.shapes import derived, workload_in
-from benchmarks.speed.timing import CHECKOUT, baseline, cold_run, python_stage, timed, warm_run
+from benchmarks.speed.timing import (
+    CHECKOUT,
+    Timing,
+    baseline,
+    cold_run,
+    python_stage,
+    timed,
+    warm_run,
+)
 from benchmarks.workload import Workload
 
 FULL = Workload()
 TENTH = replace(FULL, users=FULL.users // 10)
+TEAM = Workload(users=8_600, experiments=40)
 NINETY_DAYS = Workload(users=230_000, days=91, experiments=30, length_days=14)
 EMPTY_PROFILE = "empty: {target: dev, outputs: {dev: {type: duckdb, path: empty.duckdb}}}"
 EMPTY_PROJECT = "{name: empty, profile: empty, flags: {send_anonymous_usage_stats: false}}"
@@ -59,6 +69,8 @@ def start_up(root: Path) -> Iterator[str]:
     ours += ["--target-path", demo, "--log-path", demo]
     nothing, built = timed("dbt", "build", cwd=empty), timed("dbt", "build", *ours, cwd=demo)
     yield f"dbt build: demo {built}; empty {nothing}; {built.seconds / nothing.seconds:.2f} times"
+    analyzed = _analyzed(root, 90_000)
+    yield f"analyze, 90,000 rows: {analyzed}; {analyzed.seconds / nothing.seconds:.2f} times"
     yield f"twyman --help: {timed('twyman', '--help').seconds:.2f} s"
     planned = timed("twyman", "plan", "--baseline", 0.12, "--target", 0.1)
     yield f"twyman plan --baseline: {planned.seconds:.2f} s"
@@ -88,25 +100,35 @@ def other_shapes(root: Path) -> Iterator[str]:
     yield _beside_baseline(
         "A user with a million events", derived(tenth, root / "busy", shapes.ONE_BUSY_USER)
     )
+    few = derived(tenth, root / "few", shapes.FEW_BUSY_EVENTS, shapes.FEW_BUSY_ASSIGNMENTS)
+    yield _beside_baseline("30 users with 2,300 events a day", few)
     yield f"100 metrics: {cold_run(derived(tenth, root / 'wide', change=shapes.add_metrics))}"
     segmented = derived(
         tenth, root / "segments", assignments=shapes.with_segments(), change=shapes.add_segments
     )
     yield f"Five segments: {cold_run(segmented)}"
     yield f"CSV: {cold_run(derived(tenth, root / 'csv', suffix='csv'))}"
+    windowed = derived(tenth, root / "windows", change=shapes.add_windows)
+    yield f"A window on every metric: {cold_run(windowed)}"
+    yield f"None of these: {cold_run(tenth)}"
+    yield f"analyze, 5 million rows: {_analyzed(root, 5_000_000)}"
+
+
+def _analyzed(root: Path, users: int) -> Timing:
     shutil.rmtree(root / "analyzed", ignore_errors=True)
-    arguments = [
-        "--variant",
-        "version",
-        "--control",
-        "old",
-        "--user",
-        "user_id",
-        "--out",
-        root / "analyzed",
-    ]
-    analyzed = timed("twyman", "analyze", shapes.users_file(root / "users.csv"), *arguments)
-    yield f"analyze, 5 million rows: {analyzed}"
+    columns = ["--variant", "version", "--control", "old", "--user", "user_id"]
+    file = shapes.users_file(root / "users.csv", users)
+    return timed("twyman", "analyze", file, *columns, "--out", root / "analyzed")
+
+
+def edit_loop(root: Path) -> Iterator[str]:
+    team = workload_in(root / "team", TEAM)
+    folder = derived(team, root / "edited", change=partial(shapes.add_metrics, up_to=60))
+    as_of = ["--as-of", TEAM.as_of]
+    cold_run(folder, *as_of)
+    for metrics, only in ((61, []), (62, ["--experiment", "experiment_000"])):
+        derived(team, folder, change=partial(shapes.add_metrics, up_to=metrics))
+        yield f"A new metric, {' '.join(only) or 'everywhere'}: {warm_run(folder, *as_of, *only)}"
 
 
 def spilling(root: Path) -> Iterator[str]:
@@ -123,6 +145,7 @@ PARTS = {
     "crowded": crowded,
     "start-up": start_up,
     "nightly": nightly,
+    "edit-loop": edit_loop,
     "shapes": other_shapes,
     "spilling": spilling,
 }

@@ -24,6 +24,12 @@ select
     if(n % 3 = 2, null, 200 + hash(n) % 2000)::double as load_time_ms
 from range(1000000) as numbers (n)
 """
+FEW_BUSY_EVENTS = "select * replace ((hash(user_id) % 30)::text as user_id) from source"
+FEW_BUSY_ASSIGNMENTS = """
+select experiment_id, user_id, min_by(variant, assigned_at) variant, min(assigned_at) assigned_at
+from (select * replace ((hash(user_id) % 30)::text as user_id) from source)
+group by all
+"""
 ONE_ROW_PER_USER = """
 select
     n as user_id,
@@ -31,7 +37,7 @@ select
     hash(n, 2) % 40 as rounds,
     hash(n, 3) % 5 = 0 as came_back,
     if(hash(n, 4) % 10 = 0, round(exp(hash(n, 5) % 500 / 100), 2), 0) as spend
-from range(5000000) as numbers (n)
+from range($users) as numbers (n)
 """
 
 
@@ -80,8 +86,8 @@ def add_segments(definitions: dict[str, Any]) -> None:
         experiment["segments"] = list(SEGMENTS)
 
 
-def add_metrics(definitions: dict[str, Any]) -> None:
-    """Up to 100, each with a filter of its own."""
+def add_metrics(definitions: dict[str, Any], up_to: int = 100) -> None:
+    """Each with a filter of its own."""
     kinds = [
         {"type": "sum", "of": "observations", "value": "value", "where": "value > {}"},
         {"type": "proportion", "of": "page_views", "where": "load_time_ms > 40 * {}"},
@@ -93,11 +99,17 @@ def add_metrics(definitions: dict[str, Any]) -> None:
         },
         {"type": "count", "of": "sessions", "where": "duration_seconds > 3 * {}"},
     ]
-    for number in range(100 - len(definitions["metrics"])):
+    for number in range(up_to - len(definitions["metrics"])):
         kind = kinds[number % len(kinds)]
         definitions["metrics"][f"extra_{number}"] = kind | {"where": kind["where"].format(number)}
 
 
-def users_file(path: Path) -> Path:
-    duckdb.execute(f"copy ({ONE_ROW_PER_USER}) to $path", {"path": str(path)})
+def add_windows(definitions: dict[str, Any]) -> None:
+    for number, metric in enumerate(definitions["metrics"].values()):
+        if metric["type"] != "ratio":
+            metric["window_hours"] = (24, 72, 168)[number // 4 % 3]
+
+
+def users_file(path: Path, users: int) -> Path:
+    duckdb.execute(f"copy ({ONE_ROW_PER_USER}) to $path", {"path": str(path), "users": users})
     return path

@@ -12,10 +12,11 @@ CHECKOUT = Path(__file__).parents[2]
 
 class Timing(NamedTuple):
     seconds: float
+    cpu_seconds: float
     peak_gigabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.peak_gigabytes:.2f} GB"
+        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} of CPU), {self.peak_gigabytes:.2f} GB"
 
 
 def timed(program: str, *arguments: object, cwd: Path = CHECKOUT) -> Timing:

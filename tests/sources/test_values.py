@@ -217,6 +217,6 @@ def test_filtered_rows_are_counted_without_running_the_users_sql_on_them(stage, 
     result = stage(content, kind="facts", columns=columns, where="kind <> 'test'")
     assert result["_problem"] == [None, "unreadable_value"]
     assert db.sql(result.staged.filtered_sql).fetchall() == [
-        ("facts", False, None, None, None),
-        ("facts", True, None, None, datetime(2026, 3, 3)),
+        ("facts", False, None, None, None, "facts.csv"),
+        ("facts", True, None, None, datetime(2026, 3, 3), "facts.csv"),
     ]
