@@ -13,7 +13,7 @@ stored_records as (
     {{ twyman.stored_rows('experiments', {
         'experiment_id': text, 'run_id': 'bigint', 'computed_in_run': 'bigint', 'as_of': time,
         'entry_signature': text, 'metric_signatures': text, 'commitments': text, 'conclusions': text,
-        'is_final': 'boolean', 'is_demo': 'boolean', 'has_stopped': 'boolean',
+        'is_final': 'boolean', 'is_demo': 'boolean', 'has_stopped': 'boolean', 'is_sealed': 'boolean',
     }) }}
 ),
 
@@ -42,6 +42,7 @@ records as (
         listed.metric_signatures,
         listed.commitments,
         listed.conclusions,
+        listed.is_sealed,
         computed.run_id as stored_in_run,
         {{ twyman.to_micros('listed.as_of') }} as shown_us,
         {{ twyman.to_micros('computed.as_of') }} as computed_us,
@@ -71,6 +72,10 @@ ranked as (
             order by commitments is not null and shown_us > last_stage_starts_us desc, run_id asc
         ) as seniority,
         shown_us > last_stage_starts_us as had_started,
+        -- An early stop is sealed at once, because the team then rolls out and later rows compare
+        -- nothing. A seal then outlasts any longer window or `settle_days`.
+        has_stopped or coalesce(is_sealed and records.entry_signature = experiments.entry_signature, false)
+            as needs_no_wait,
         min(case when is_final and computed_us >= complete_us then computed_us end) over (
             partition by records.experiment_id
         ) as first_complete_us
@@ -88,12 +93,11 @@ select
     latest.conclusions,
     latest.has_counts,
     earliest.commitments as first_commitments,
-    latest.is_final and (latest.has_stopped or latest.computed_us >= experiments.complete_us) as is_final,
-    latest.is_faultless and (latest.has_stopped or latest.computed_us >= experiments.closes_us)
+    latest.is_final and (latest.needs_no_wait or latest.computed_us >= experiments.complete_us) as is_final,
+    latest.is_faultless and (latest.needs_no_wait or latest.computed_us >= experiments.closes_us)
         as has_every_metric,
     accepted.experiment_id is not null as accepts_loss,
-    -- An early stop is sealed at once, because the team then rolls out and later rows compare nothing.
-    latest.has_stopped
+    latest.needs_no_wait
     or coalesce(latest.first_complete_us + {{ plan.constants.settle_us }} <= {{ as_of_us }}, false)
         as has_settled
 from experiments

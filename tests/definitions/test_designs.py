@@ -42,3 +42,46 @@ def test_it_is_refused(changes, words, tmp_path):
     with pytest.raises(InputError, match=words):
         warehouse = DuckWarehouse(duckdb.connect())
         compile_plan(load_definitions(project.config), 2**51, {}, tmp_path, warehouse)
+
+
+def units_of(tmp_path, **sources):
+    project = Project(tmp_path).write(**sources)
+    project.define(experiments={"e": experiment(primary="clicks_per_user", unit="market")})
+    warehouse = DuckWarehouse(duckdb.connect())
+    plan = compile_plan(load_definitions(project.config), 2**51, {}, tmp_path, warehouse)
+    rows = warehouse.read(f"select user_id, market from ({plan.sql.assignments.sql}) order by 1")
+    return [tuple(row.values()) for row in rows.to_pylist()]
+
+
+def test_a_market_called_na_is_a_unit_but_a_user_called_na_is_missing(tmp_path):
+    found = units_of(
+        tmp_path,
+        events="user_id,occurred_at,event_name\na,2026-03-03 10:00,click",
+        assignments="user_id,variant,market\na,control,NA\nb,control,null\nNA,control,EU",
+    )
+
+    assert [row for row in found if row[0] in ("a", "b", "NA")] == [("a", "NA"), ("b", None)]
+
+
+def test_a_user_is_in_the_unit_of_the_day_of_their_assignment(tmp_path):
+    users = ["early", "late", "listed", "moves_after", "moves_before", "moves_that_day"]
+    found = units_of(
+        tmp_path,
+        events="""user_id,occurred_at,event_name,market
+            early,2026-02-20 09:00,click,old
+            late,2026-03-08 09:00,click,new
+            late,2026-03-09 09:00,click,newer
+            listed,2026-03-05 09:00,click,old
+            moves_after,2026-03-05 09:00,click,old
+            moves_after,2026-03-06 09:00,click,new
+            moves_before,2026-03-01 09:00,click,old
+            moves_before,2026-03-04 09:00,click,new
+            moves_that_day,2026-03-04 09:00,click,old
+            moves_that_day,2026-03-05 10:00:01,click,new""",
+        homes="user_id,market\nlisted,home",
+        assignments=pd.DataFrame({"user_id": users, "variant": "control"}).assign(
+            assigned_at=pd.Timestamp("2026-03-05 10:00")
+        ),
+    )
+
+    assert found == list(zip(users, ["old", "new", "home", "old", "new", "new"], strict=True))

@@ -18,7 +18,7 @@ ACCEPTED, SEALED, EDITED, RESUMED, REFRESHED, DELETED = (
 KEPT_DAYS, USERS = 30, 2000
 FATES = [
     *("late", "erased", "halved", "unassigned", "filtered", "creeping", "stale"),
-    *("running", "edited", "shared", "stopped_early", "redefined"),
+    *("running", "edited", "shared", "stopped_early", "redefined", "lengthened"),
 ]
 
 
@@ -114,6 +114,7 @@ def definitions(night):
         metrics["erased"]["description"] = "New words change no plan."
     if night >= EDITED:
         metrics["shared"]["scale"] = 100
+        metrics["lengthened"]["window_hours"] = 60 * 24
         experiments["edited"] |= {"control": "treatment"}
         experiments["shop"] |= {"mde": 0.5} if night == EDITED else {}
     return {"metrics": metrics, "experiments": experiments}

@@ -50,6 +50,7 @@ def test_an_upgrade_keeps_a_result_whose_rows_are_gone_and_scrubs_quoted_cells(t
     quoting = "select table_name from twyman_history as rows where rows::text like '%ada@%'"
     with duckdb.connect(project.out / "warehouse.duckdb") as warehouse:
         warehouse.read_parquet(str(WITH_A_CELL)).create("twyman_history")
+        warehouse.execute("create table twyman_landed_events as select 'ada' as user_id")
         before = warehouse.sql(
             "select * exclude (message, example) from twyman_history order by all"
         ).df()
@@ -63,6 +64,7 @@ def test_an_upgrade_keeps_a_result_whose_rows_are_gone_and_scrubs_quoted_cells(t
     overview = project.rows("experiment_overview").iloc[0]
     assert_frame_equal(after, before)
     assert project.query(quoting).empty
+    assert "twyman_landed_events" not in set(project.query("show tables").name)
     assert overview.is_sealed and overview.users == nights.USERS > len(assignments)
     assert project.rows("experiment_decisions").decision.item() == "ship"
     assert (

@@ -55,7 +55,7 @@ def story(project, name):
             **own["overview"].iloc[0],
             decision=own["decisions"].decision.item(),
             reason=own["decisions"].reason.item(),
-            results=own["results"],
+            results=own["results"].convert_dtypes(),  # others' nulls would change its types
             effect=own["results"].plain_effect.item(),
             checks={row.check_name: row for row in own["checks"].itertuples()},
         )
@@ -171,6 +171,14 @@ def test_an_edit_to_a_shared_metric_gets_a_note(project):
     assert (
         shared[EDITED].effect == shared[0].effect == pytest.approx(shared[REFRESHED].effect / 100)
     )
+
+
+def test_a_longer_window_opens_no_sealed_result(project):
+    seen = story(project, "lengthened")
+
+    assert [(n.is_sealed, n.decision) for n in seen[EDITED:REFRESHED]] == [(True, "ship")] * 2
+    assert statuses(seen, "sealed")[EDITED:REFRESHED] == ["note"] * 2
+    assert not any(night.is_sealed for night in seen[REFRESHED:])
 
 
 @pytest.mark.parametrize(

@@ -155,3 +155,9 @@ def test_a_missing_table_and_a_path_on_another_engine(stage, db, tmp_path):
 def test_invalid_definitions(definition, message):
     with pytest.raises(ValidationError, match=message):
         Source(**definition)
+
+
+def test_a_fact_table_gives_its_anonymous_ids_unasked(stage):
+    result = stage("user_id,Anonymous ID,occurred_at\nu,,2026-03-02\n,d,2026-03-02\n", "facts")
+
+    assert (result["user_id"], result["anonymous_id"]) == (["u", None], [None, "d"])

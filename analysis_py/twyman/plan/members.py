@@ -53,7 +53,7 @@ def with_members(
             members = _members(seen, users, definitions, as_of_us, dialect)
             sources[_ASSIGNMENTS] = _for_each_member(assignments, unit, members, dialect)
         elif users and seen:
-            sources[_ASSIGNMENTS] = _with_unit(assignments, unit, memberships[unit], dialect)
+            sources[_ASSIGNMENTS] = _with_unit(assignments, unit, seen, dialect)
         known_by = seen or _sightings([assignments], unit, as_of_us, dialect)
         for name, source in sources.items():
             if name != _ASSIGNMENTS and unit in source.columns and not _user(source):
@@ -135,9 +135,32 @@ def _for_each_member(
     return _rewritten(source, changes, join, dialect)
 
 
-def _with_unit(source: StagedSource, unit: str, membership: str, dialect: Dialect) -> StagedSource:
-    join = f"left join ({membership}) as members on {_user(source) or 'null'} = members.user_id"
+def _with_unit(source: StagedSource, unit: str, sightings: str, dialect: Dialect) -> StagedSource:
+    """A later move, which treatment may have caused, does not change an assignment's unit."""
+    members, matches = _one_each(sightings), [f"{_user(source) or 'null'} = members.user_id"]
+    if "assigned_at" in source.columns:
+        members, day = _spells(sightings), "cast(own.assigned_at as date)"
+        matches.append(
+            f"(_since is null or {day} >= _since) and (_until is null or {day} < _until)"
+        )
+    join = f"left join ({members}) as members on {' and '.join(matches)}"
     return _rewritten(source, {unit: "members.unit_id"}, join, dialect)
+
+
+def _spells(sightings: str) -> str:
+    """Each day has the last unit seen by its end, or else the first. A list's holds always."""
+    in_time = "over (partition by user_id order by seen_at, unit_id desc)"
+    listed = "min(case when seen_at is null then unit_id end) over (partition by user_id)"
+    known = (
+        "select distinct user_id, coalesce(listed, unit_id) as unit_id, "
+        "case when listed is null then seen_at end as seen_at "
+        f"from (select *, {listed} as listed from ({sightings}) as seen) as seen"
+    )
+    return (
+        f"select user_id, unit_id, case when row_number() {in_time} > 1 "
+        f"then cast(seen_at as date) end as _since, "
+        f"lead(cast(seen_at as date)) {in_time} as _until from ({known}) as known"
+    )
 
 
 def _lent_to_members(

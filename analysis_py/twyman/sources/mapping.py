@@ -32,6 +32,11 @@ class Pick:
     sql: str = ""
     target: Target | None = None
 
+    @property
+    def is_unit(self) -> bool:
+        """An id under a name of the user's own, such as an account or a region."""
+        return self.target == "id" and self.key.removeprefix("columns.") not in TARGETS
+
 
 @dataclass(frozen=True)
 class Wish:

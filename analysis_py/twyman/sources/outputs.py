@@ -7,7 +7,7 @@ from twyman.sources.context import Context, Scan
 from twyman.sources.expressions import Bound
 from twyman.sources.schema import ColumnType, Target
 from twyman.sources.spelling import CODE, Sample, guess_type
-from twyman.sources.values import NULL_IDS, Conversion, convert
+from twyman.sources.values import NULL_IDS, NULL_UNITS, Conversion, convert
 from twyman.warehouse.dialect import family
 
 _TARGET_OF_FAMILY: dict[str, Target] = {
@@ -81,6 +81,7 @@ def plan_output(
         is_untyped=bound.is_untyped,
         sample=sample,
         separators=scan.separators,
+        nulls=NULL_UNITS if bound.pick.is_unit else NULL_IDS,
     )
     if sample and target == "number" and bound.pick.target is None:
         # A code such as 007 that the sample missed must not merge with 7.

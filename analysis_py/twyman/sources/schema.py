@@ -38,7 +38,7 @@ OPTIONAL: dict[Kind, tuple[str, ...]] = {
         "sequence_number",
     ),
     "assignments": ("user_id", "anonymous_id", "experiment_id", "assigned_at"),
-    "facts": ("event_id",),
+    "facts": ("anonymous_id", "event_id"),
     "dimensions": (),
     "identities": (),
     "plain": (),

@@ -10,6 +10,7 @@ from twyman.sources.spelling import Sample
 from twyman.warehouse.dialect import family
 
 NULL_IDS = ("", "NULL", "null", "\\N", "NA", "N/A", "NaN", "None", "undefined")
+NULL_UNITS = tuple(word for word in NULL_IDS if word != "NA")  # North America, or Namibia
 # Postgres takes these names for fixed offsets, though their clocks change in summer.
 _CITIES = {"CET": "Brussels", "MET": "Brussels", "EET": "Athens", "WET": "Lisbon"}
 MICROSECONDS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1, "nanoseconds": 1e-3}
@@ -37,11 +38,12 @@ def convert(
     is_untyped: bool = False,
     sample: Sample | None = None,
     separators: frozenset[str] = frozenset(),
+    nulls: tuple[str, ...] = NULL_IDS,
 ) -> Conversion:
     """Convert the column `x`. Text needs a `sample` to become anything else."""
     kind = family(context.engine, type_name)
     if target in ("id", "text"):
-        return _to_text(context, x, type_name, target, is_untyped)
+        return _to_text(context, x, type_name, target, is_untyped, nulls)
     if sample:
         present = f"not {spelling.is_missing(context, x)}"
         trimmed = x if is_untyped else f"trim({x})"
@@ -97,20 +99,24 @@ def as_text(context: Context, x: str, type_name: str) -> str:
 
 
 def _to_text(
-    context: Context, x: str, type_name: str, target: Target, is_untyped: bool
+    context: Context,
+    x: str,
+    type_name: str,
+    target: Target,
+    is_untyped: bool,
+    nulls: tuple[str, ...],
 ) -> Conversion:
     text = as_text(context, x, type_name)
     if family(context.engine, type_name) == "float":
         # Past 2^53 a float has already merged neighbouring ids.
         return Conversion(f"case when abs({x}) < {2**53} then {text} end", f"{x} is not null")
     if target == "id" and (is_untyped or family(context.engine, type_name) == "text"):
-        return _to_id(context, x)
+        return _to_id(context, x, ", ".join(map(context.text, nulls)))
     blank_as_null = f"nullif({text}, '')"
     return Conversion(f"nfc_normalize({blank_as_null})" if is_untyped else blank_as_null)
 
 
-def _to_id(context: Context, x: str) -> Conversion:
-    nulls = ", ".join(map(context.text, NULL_IDS))
+def _to_id(context: Context, x: str, nulls: str) -> Conversion:
     # DuckDB would turn a long IN list into a join.
     present = f"not list_contains([{nulls}], {x})" if context.is_duckdb else f"{x} not in ({nulls})"
     # A spreadsheet that rounds an id to 1.23457E+15 merges its neighbours too.
