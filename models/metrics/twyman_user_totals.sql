@@ -1,4 +1,5 @@
-{{ config(materialized=twyman.shared_rows()) }}
+{#- Only DuckDB carries a range of users across the join. -#}
+{{ config(materialized='view' if target.type == 'duckdb' else 'table') }}
 {%- set plan = twyman.plan() -%}
 {%- set attributes = ref('twyman_user_attributes') %}
 
