@@ -154,3 +154,10 @@ Metric = Annotated[
     UserTotal | Average | OneValue | Ratio | Quantile | Funnel | FollowedBy,
     Field(discriminator="type"),
 ]
+
+
+def parts_of(metric: Metric | None) -> list[str]:
+    """The metrics that it is directly built from."""
+    if isinstance(metric, Ratio):
+        return [metric.numerator, metric.denominator]
+    return [metric.of] if isinstance(metric, Quantile) and metric.value is None else []

@@ -17,6 +17,7 @@ from twyman.definitions.metric import (
     Retention,
     RowMetric,
     UserTotal,
+    parts_of,
 )
 from twyman.definitions.zones import days_after
 from twyman.errors import InputError, did_you_mean
@@ -74,12 +75,7 @@ def _built_on(definitions: Definitions, name: str) -> list[str]:
     """A metric's name, and those of all that it is made from."""
     known, names = definitions.known_metrics, [name]
     for reached in names:
-        metric, parts = known.get(reached), set()
-        if isinstance(metric, Ratio):
-            parts = {metric.numerator, metric.denominator}
-        elif isinstance(metric, Quantile) and metric.value is None:
-            parts = {metric.of}
-        names.extend(sorted(parts - set(names)))
+        names.extend(sorted(set(parts_of(known.get(reached))) - set(names)))
     return names
 
 

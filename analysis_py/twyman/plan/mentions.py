@@ -4,7 +4,13 @@ from collections import defaultdict
 
 from twyman.definitions.document import Definitions
 from twyman.definitions.experiment import MetricSegment
-from twyman.definitions.metric import FollowedBy, Funnel, Metric, Quantile, Ratio, RowMetric
+from twyman.definitions.metric import (
+    FollowedBy,
+    Funnel,
+    Metric,
+    RowMetric,
+    parts_of,
+)
 from twyman.sources.sql_text import names_in
 
 # Stands for a table, since it reads columns like one.
@@ -23,10 +29,7 @@ def used_metrics(definitions: Definitions) -> dict[str, Metric]:
         names += definitions.roles(experiment)
         names += [s.metric for s in experiment.segments if isinstance(s, MetricSegment)]
     for metric in definitions.metrics.values():
-        if isinstance(metric, Ratio):
-            names += [metric.numerator, metric.denominator]
-        elif isinstance(metric, Quantile) and metric.value is None:
-            names.append(metric.of)
+        names += parts_of(metric)
     known = definitions.known_metrics
     return {name: known[name] for name in names}
 

@@ -1,31 +1,21 @@
-"""Gives the staging models each source as a SELECT with every column that they expect."""
+"""Works out which columns each staged table carries, and which of them users' SQL can name."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
 from twyman.errors import InputError
-from twyman.plan.clock import from_micros
 from twyman.plan.devices import by_device, require_device_ids
 from twyman.plan.dimensions import Dimensions, borrow, find_dimensions
 from twyman.plan.keyed_sources import as_cases, graded_rows
 from twyman.plan.members import unit_columns, with_members
 from twyman.plan.mentions import EXCLUSION, mentions
 from twyman.plan.model import StagedTable
-from twyman.sources import FLAGS, Kind, StagedSource
+from twyman.plan.staged_tables import EXPECTED, USER_IDS, completed, links_in, stack_facts
+from twyman.sources import Kind, StagedSource
 from twyman.warehouse.base import Warehouse
 from twyman.warehouse.dialect import Dialect
 
-_USER = {"user_id": "text", "anonymous_id": "text"}
-EXPECTED: dict[Kind, dict[str, str]] = {
-    "events": _USER
-    | {"occurred_at": "time", "received_at": "time", "value": "number", "load_time_ms": "number"}
-    | dict.fromkeys(["event_name", "event_id", "page_view_id", "page_url", "stream_id"], "text")
-    | {"sequence_number": "integer"},
-    "assignments": _USER | {"experiment_id": "text", "variant": "text", "assigned_at": "time"},
-    "identities": _USER,
-    "facts": _USER | {"occurred_at": "time", "event_id": "text"},
-}
 _ALWAYS_CARRIED = ("user_id", "occurred_at", "event_name", "value", "load_time_ms")
 # Long ids are the dearest thing to copy, so these go no further unless a metric mentions them.
 _CARRIED_ON_REQUEST = ("anonymous_id", "event_id", "page_view_id", "received_at", "stream_id")
@@ -87,11 +77,11 @@ def stage(
         require_device_ids(sources, lenders)
     types = {name: _engine_types(source, warehouse) for name, source in sources.items()}
     tables = {
-        name: _complete(name, kind, sources.get(name), dialect) for name, kind in KINDS.items()
+        name: completed(name, kind, sources.get(name), dialect) for name, kind in KINDS.items()
     }
     if "events" in sources and _has_links(definitions, sources["events"]):
-        events = _complete("events", "events", every_row["events"], dialect)
-        tables["identities"] = _links_in(events, as_of_us, dialect)
+        events = completed("events", "events", every_row["events"], dialect)
+        tables["identities"] = links_in(events, as_of_us, dialect)
 
     left_behind = set(_CARRIED_ON_REQUEST) - mentioned["events"]
     if event_types := {c: t for c, t in types.pop("events", {}).items() if c not in left_behind}:
@@ -102,7 +92,7 @@ def stage(
                 types[table].pop("revenue", None)
     tables["events"].carried = [dialect.quote(c) for c in event_types if c not in _ALWAYS_CARRIED]
     facts = {name: sources[name] for name in definitions.fact_tables + definitions.case_tables}
-    stacked, slots = _stack(facts, definitions.case_tables, lenders, types, dialect)
+    stacked, slots = stack_facts(facts, definitions.case_tables, lenders, types, dialect)
     fact_columns = {
         name: [f"{slots[name].get(c, c)} as {dialect.quote(c)}" for c in types[name]]
         for name in facts
@@ -133,7 +123,7 @@ def source_mentions(definitions: Definitions) -> dict[str, set[str]]:
 
 
 def _has_links(definitions: Definitions, events: StagedSource) -> bool:
-    return "identities" not in definitions.sources and _USER.keys() <= events.columns.keys()
+    return "identities" not in definitions.sources and USER_IDS.keys() <= events.columns.keys()
 
 
 def _lend(
@@ -159,7 +149,7 @@ def _lend(
 
 def _check_fit(definitions: Definitions, sources: dict[str, StagedSource], built: set[str]) -> None:
     assigned = sources["assignments"].columns
-    if ("events" in sources or definitions.fact_tables) and not assigned.keys() & _USER.keys():
+    if ("events" in sources or definitions.fact_tables) and not assigned.keys() & USER_IDS.keys():
         raise InputError("sources.assignments.columns.user_id: is required, to find users' events.")
     if len(definitions.experiments) > 1 and "experiment_id" not in assigned:
         raise InputError(
@@ -175,83 +165,3 @@ def _check_fit(definitions: Definitions, sources: dict[str, StagedSource], built
 def _engine_types(source: StagedSource, warehouse: Warehouse) -> dict[str, str]:
     described = warehouse.columns(source.sql)
     return {name: described[name] for name in source.columns}
-
-
-def _filled(source: StagedSource | None, kind: Kind, dialect: Dialect) -> str:
-    """The source, with nulls for the expected columns that it lacks; no rows for no source."""
-    if source is None:
-        return dialect.values(EXPECTED[kind] | FLAGS, [])
-    nulls = [
-        f"{dialect.cast('null', column_type)} as {column}"
-        for column, column_type in EXPECTED[kind].items()
-        if column not in source.columns
-    ]
-    return f"select {', '.join(['*', *nulls])} from ({source.sql}) as t"
-
-
-def _complete(name: str, kind: Kind, source: StagedSource | None, dialect: Dialect) -> StagedTable:
-    return StagedTable(
-        name=name,
-        sql=_filled(source, kind, dialect),
-        columns=dict(source.columns) if source else {},
-        is_dated=bool(source and source.is_dated),
-        filtered_sql=source.filtered_sql if source else None,
-    )
-
-
-def _links_in(events: StagedTable, as_of_us: int, dialect: Dialect) -> StagedTable:
-    """Events that carry both ids say who was who, so that logging in does not make a new user."""
-    flags = [f"{dialect.cast('null', kind)} as {name}" for name, kind in FLAGS.items()]
-    sql = (
-        f"select distinct {', '.join([*_USER, *flags])} from ({events.sql}) as t "
-        "where user_id is not null and anonymous_id is not null and _problem is null "
-        f"and occurred_at < {dialect.time(from_micros(as_of_us))}"
-    )
-    return StagedTable(name="identities", sql=sql, columns=_USER)
-
-
-def _stack(
-    facts: dict[str, StagedSource],
-    case_tables: list[str],
-    dimension_tables: list[str],
-    types: dict[str, dict[str, str]],
-    dialect: Dialect,
-) -> tuple[StagedTable, dict[str, dict[str, str]]]:
-    """All other sources as one, so that the DAG never changes, and their columns' names there."""
-    shared = EXPECTED["facts"] | FLAGS
-    own = [(name, column) for name in facts for column in types[name] if column not in shared]
-    slots = dict(zip(own, _distinct_names(own, dialect), strict=True))
-    selects = []
-    for name, source in facts.items():
-        values = [
-            (dialect.quote(column) if owner == name else dialect.cast("null", types[owner][column]))
-            + f" as {slot}"
-            for (owner, column), slot in slots.items()
-        ]
-        labels = [f"{dialect.text(name)} as source_name", f"{name in case_tables} as is_case"]
-        labels.append(f"{name in dimension_tables} as is_dimension")
-        listed = ", ".join([*labels, *shared, *values])
-        selects.append(f"select {listed} from ({_filled(source, 'facts', dialect)}) as t")
-    kinds = dict.fromkeys(["is_case", "is_dimension"], "boolean")
-    no_facts = dialect.values({"source_name": "text"} | kinds | shared, [])
-    sql = "\nunion all\n".join(selects) or no_facts
-    columns = {name: {c: slots[name, c] for c in types[name] if c not in shared} for name in facts}
-    stacked = StagedTable(
-        name="facts",
-        sql=sql,
-        columns={slot: facts[name].columns[column] for (name, column), slot in slots.items()},
-        carried=list(slots.values()),
-        filtered_sql="\nunion all\n".join(s.filtered_sql for s in facts.values() if s.filtered_sql),
-    )
-    return stacked, columns
-
-
-def _distinct_names(columns: list[tuple[str, str]], dialect: Dialect) -> list[str]:
-    """Such as orders__amount. Engines ignore letter case, and Postgres all past 63 bytes."""
-    names: dict[bytes, str] = {}
-    for source, column in columns:
-        name = f"{source}__{column}".lower()
-        while name.encode()[:63] in names:
-            name = f"_{name}"
-        names[name.encode()[:63]] = dialect.quote(name)
-    return list(names.values())

@@ -12,8 +12,6 @@ from twyman.sources.context import without_cells
 from twyman.steps.planning import read_plan
 from twyman.warehouse.base import Models, QueryError, Warehouse
 
-# As the models have, and for the same reason: see dbt_project.yml.
-_HEADERS = {"postgres": "set local jit = off; set local enable_nestloop = off; "}
 # No metric is to blame for these.
 _OF_THE_MACHINE = re.compile(
     r"(Out of Memory|IO|INTERRUPT|INTERNAL|FATAL) Error|out of (shared )?memory|could not write"
@@ -78,7 +76,7 @@ def _failure(values: Iterable[str], rows: str, warehouse: Warehouse) -> str | No
     maxima = ", ".join(f"max({name}) as {name}" for name in named)
     query = f"select {maxima} from (select {listed} from ({rows}) as timed) as tried"
     try:
-        warehouse.read(_HEADERS.get(warehouse.dialect.name, "") + query)
+        warehouse.read(warehouse.dialect.header + query)
     except QueryError as error:
         if _OF_THE_MACHINE.match(str(error)):
             raise

@@ -34,6 +34,7 @@ class Dialect:
     engine: Engine = Engine()
     identifier_quote: str = '"'
     backslash_escapes: bool = False
+    header: str = ""  # for a query that joins sources, as `sql_header` in dbt_project.yml
 
     @property
     def types(self) -> dict[str, str]:
@@ -110,7 +111,9 @@ _SPARK = Engine(
 )
 DIALECTS = {
     "duckdb": Dialect("duckdb"),
-    "postgres": Dialect("postgres", _POSTGRES),
+    "postgres": Dialect(
+        "postgres", _POSTGRES, header="set local jit = off; set local enable_nestloop = off; "
+    ),
     "spark": Dialect("spark", _SPARK, identifier_quote="`", backslash_escapes=True),
 }
 

@@ -17,8 +17,6 @@ from twyman.warehouse.base import Models
 from twyman.warehouse.dialect import Dialect
 
 _IDS = (USER, DEVICE)
-# As for the models: Postgres misjudges the size of a staged source, and would loop over it.
-_PREAMBLES = {"postgres": "set local jit = off; set local enable_nestloop = off;"}
 
 
 @dataclass
@@ -32,7 +30,7 @@ class People:
         return self.models.warehouse.dialect
 
     def read(self, sql: str) -> pa.Table:
-        return self.models.warehouse.read(_PREAMBLES.get(self.dialect.name, "") + sql)
+        return self.models.warehouse.read(self.dialect.header + sql)
 
     def model(self, name: str) -> str:
         return self.models.relations[f"twyman_{name}"]
