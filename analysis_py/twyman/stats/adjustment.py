@@ -26,8 +26,8 @@ class AdjustedMeans(NamedTuple):
 
     def variance(self, gradient: np.ndarray) -> float:
         """The delta-method variance, or exactly 0 where only rounding error is left."""
-        variance = float(gradient @ self.covariance @ gradient)
-        scale = float(gradient**2 @ self.covariance.diagonal())
+        variance = float(gradient.dot(self.covariance).dot(gradient))
+        scale = float((gradient * gradient).dot(self.covariance.diagonal()))
         return variance if variance > _ZERO_VARIANCE * abs(scale) else 0.0
 
 
@@ -48,7 +48,7 @@ def select_features(arms: Sequence[Moments], outcomes: int) -> tuple[int, ...]:
         row = residual[:, feature]
         if min(row[:, feature].tolist()) > floor:
             kept.append(feature)
-            if len(kept) == limit:
+            if len(kept) == limit or feature == len(floors) - 1:
                 break
             residual = residual - row[:, :, None] * (row / row[:, feature, None])[:, None, :]
     return tuple(kept)
@@ -75,27 +75,24 @@ def adjusted_means(arms: Sequence[Moments], treated: int, outcomes: int) -> Adju
     if not kept:
         covariance = np.zeros((2 * outcomes, 2 * outcomes))
         for arm, block in zip(pair, blocks, strict=True):
-            covariance[block, block] = arm.covariance[own, own] / arm.users
+            covariance[block, block] = arm.cross[own, own] / ((arm.users - 1) * arm.users)
         return AdjustedMeans(pair[0].mean[own], pair[1].mean[own], covariance, kept, dropped)
 
-    features = np.array(kept) + outcomes
+    # Both arms are solved at once, since the calls cost more than their sums.
+    chosen, rest = [*range(outcomes), *(outcomes + k for k in kept)], slice(outcomes, None)
     everyone = Moments.pooled(arms)
-    spread = everyone.covariance[features][:, features]
+    spread = everyone.covariance.take(chosen[rest], 0).take(chosen[rest], 1)
     scale = np.sqrt(spread.diagonal())[:, None]
-    means, slopes, noises = [], [], []
-    for arm in pair:
-        rows = arm.cross[features]
-        gap = (everyone.mean - arm.mean)[features]
-        targets = np.column_stack([rows[:, own], gap])
-        solved = np.linalg.solve(rows[:, features] / scale / scale.T, targets / scale) / scale
-        slope, leverage = solved[:, :-1], gap @ solved[:, -1]
+    cross = np.array([arm.cross for arm in pair]).take(chosen, 1).take(chosen, 2)
+    gaps = (everyone.mean - np.array([arm.mean for arm in pair])).take(chosen[rest], 1)
+    targets = np.concatenate([cross[:, rest, own], gaps[:, :, None]], axis=2)
+    solved = np.linalg.solve(cross[:, rest, rest] / (scale * scale.T), targets / scale) / scale
+    fitted = targets.transpose(0, 2, 1) @ solved  # the last row is at the gap
+    slopes = np.concatenate(solved[:, :, own], axis=1)
+    covariance = slopes.T.dot(spread).dot(slopes) / everyone.users
+    for arm, block, fit in zip(pair, blocks, fitted, strict=True):
         freedom = arm.users - 1 - len(kept) * arm.users / arm.units
-        residual = (arm.cross[own, own] - rows[:, own].T @ slope) / freedom
-        means.append(arm.mean[own] + gap @ slope)
-        slopes.append(slope)
-        noises.append(residual * (1 / arm.users + leverage))
-    both = np.concatenate(slopes, axis=1)
-    covariance = both.T @ spread @ both / everyone.users
-    for noise, block in zip(noises, blocks, strict=True):
-        covariance[block, block] += noise
-    return AdjustedMeans(means[0], means[1], covariance, kept, dropped)
+        residual, leverage = arm.cross[own, own] - fit[own, own], float(fit[-1, -1])
+        covariance[block, block] += residual * ((1 / arm.users + leverage) / freedom)
+    control, variant = (arm.mean[own] + fit[-1, own] for arm, fit in zip(pair, fitted, strict=True))
+    return AdjustedMeans(control, variant, covariance, kept, dropped)

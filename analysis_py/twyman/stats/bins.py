@@ -102,14 +102,17 @@ class Refinement:
 def _edges(ordered: np.ndarray, limit: int, fewest_bits: int) -> tuple[np.ndarray, int]:
     """Where each bin starts, and then the end; and the bits dropped to leave at most `limit`."""
     bits = ordered.view(np.uint64)
-    changes = np.full(len(bits) + 1, 2**64 - 1, np.uint64)
+    changes = np.empty(len(bits) + 1, np.uint64)
+    changes[0] = changes[-1] = 2**64 - 1
     np.bitwise_xor(bits[1:], bits[:-1], out=changes[1:-1])
 
     def is_enough(dropped: int) -> bool:
         return bool(np.count_nonzero(changes >= 1 << dropped) <= limit + 1)
 
-    dropped_bits = bisect_left(range(63), True, fewest_bits, key=is_enough)
-    return np.flatnonzero(changes >= 1 << dropped_bits), dropped_bits
+    dropped_bits = fewest_bits
+    if len(bits) > limit and not is_enough(fewest_bits):
+        dropped_bits = bisect_left(range(63), True, fewest_bits + 1, key=is_enough)
+    return (changes >= 1 << dropped_bits).nonzero()[0], dropped_bits
 
 
 NO_VALUES = Bins.of(np.empty(0))

@@ -59,14 +59,14 @@ def mean_effect(
     if means.variance(gradients[1] - gradients[0]) == 0:
         message = "nothing varies between users"
         raise NotEstimable("zero_variance", message, before, after, changed - baseline)
-    covariance = gradients @ means.covariance @ gradients.T
+    covariance = gradients.dot(means.covariance).dot(gradients.T)
     if binary_denominator and not means.kept_features:
         # Swap the n/(n - 1) of all users for that of the users who have a value.
         for side, (arm, count) in enumerate(zip(pair, counts, strict=True)):
             covariance[side, side] *= (arm.users - 1) / arm.users * count / (count - 1)
 
     skew, widening, shortfall = _skew_of_difference(pair, outcomes), 1.0, None
-    small, imbalance = int(np.argmin(sizes)), math.sqrt(max(sizes) / min(sizes))
+    small, imbalance = int(sizes[1] < sizes[0]), math.sqrt(max(sizes) / min(sizes))
     own = means.variance(gradients[small])
     implied = means.variance(gradients[1 - small]) * imbalance**2
     is_constant = abs(skew) > _ROUNDING and own == 0
@@ -147,10 +147,14 @@ def _skew_of_difference(pair: tuple[Moments, Moments], outcomes: int) -> float:
     for arm in pair:
         if arm.third is None or len(arm.third) < outcomes**2:
             return 0.0
-        r = arm.mean[0] / arm.mean[1] if outcomes == 2 else 0.0
-        weights = np.array([1, -r])[:outcomes]
-        squares += float(weights @ arm.cross[:outcomes, :outcomes] @ weights)
-        cubes += float(arm.third[: outcomes**2] @ [1, -3 * r, 3 * r * r, -(r**3)][: outcomes**2])
+        if outcomes == 1:
+            squares, cubes = squares + float(arm.cross[0, 0]), cubes + float(arm.third[0])
+            continue
+        r = arm.mean[0] / arm.mean[1]
+        (yy, yd), (_, dd) = arm.cross[:2, :2].tolist()
+        yyy, yyd, ydd, ddd = arm.third[:4].tolist()
+        squares += float(yy - r * (2 * yd - r * dd))
+        cubes += float(yyy - r * (3 * yyd - r * (3 * ydd - r * ddd)))
     n0, n1 = (float(arm.users) for arm in pair)
     if squares <= 0 or not math.isfinite(cubes):
         return 0.0

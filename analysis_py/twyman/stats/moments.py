@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, reduce
+from functools import lru_cache, reduce
 from operator import add
 from typing import NamedTuple
 
@@ -68,8 +68,9 @@ class Moments:
         # A constant's mean has to be exact, or its rounding error would pass for variance.
         mean = np.where(least == most, least, values.sum(axis=1) / values.shape[1])
         values -= mean[:, None]
-        cubes = (values[:third] ** 2 @ values[:third].T).ravel() if third else None
-        return cls(values.shape[1], mean, values @ values.T, cubes, extremes)
+        # `@` would keep other threads waiting, since its result is small.
+        cubes = np.dot(values[:third] ** 2, values[:third].T).ravel() if third else None
+        return cls(values.shape[1], mean, np.dot(values, values.T), cubes, extremes)
 
     @np.errstate(invalid="ignore", over="ignore")
     def __add__(self, other: Moments) -> Moments:
@@ -96,17 +97,18 @@ class Moments:
         """The sample covariance; zero for fewer than two users."""
         return self.cross / max(self.users - 1, 1)
 
-    @cached_property
+    @property
     def is_finite(self) -> bool:
-        return bool(np.isfinite(self.mean).all() and np.isfinite(self.cross).all())
+        """No product is larger than the larger square."""
+        return all(map(math.isfinite, self.mean.tolist() + self.cross.diagonal().tolist()))
 
     def select(self, variables: Sequence[int], third: int = 2) -> Moments:
         """Those variables in that order, with what third moments the first `third` have."""
         index, pairs, cubes = _positions(tuple(variables), len(self.mean), self.cubed, third)
-        thirds = self.third[cubes] if self.third is not None and len(cubes) else None
-        ends = None if self.extremes is None else self.extremes[:, index]
-        cross = self.cross.take(pairs)
-        return Moments(self.users, self.mean[index], cross, thirds, ends, self.sampling)
+        thirds = self.third.take(cubes) if self.third is not None and len(cubes) else None
+        ends = None if self.extremes is None else self.extremes.take(index, 1)
+        mean, cross = self.mean.take(index), self.cross.take(pairs)
+        return Moments(self.users, mean, cross, thirds, ends, self.sampling)
 
     def transform(self, matrix: ArrayLike) -> Moments:
         """The moments of `matrix @ variables`, one new variable a row, without third moments."""

@@ -29,7 +29,7 @@ class Runs(NamedTuple):
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.bounds)
+        return self.bounds[1:] - self.bounds[:-1]
 
     @property
     def owners(self) -> np.ndarray:
@@ -59,5 +59,5 @@ class Runs(NamedTuple):
 
     def _before_bounds(self, flags: np.ndarray) -> np.ndarray:
         counted = np.zeros(len(flags) + 1, dtype=np.int32)
-        np.cumsum(flags, out=counted[1:])
-        return counted[self.bounds]
+        counted[1:] = flags  # or `cumsum` would cast them while other threads wait
+        return counted.cumsum(out=counted).take(self.bounds)
