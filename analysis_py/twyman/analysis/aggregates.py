@@ -9,6 +9,7 @@ import pyarrow as pa
 
 Read = Callable[[str], pa.Table]
 Columns = dict[str, np.ndarray]
+Row = dict[str, Any]
 
 
 class Aggregates:
@@ -17,6 +18,7 @@ class Aggregates:
     def __init__(self, read: Read) -> None:
         self._read = read
         self._tables: dict[str, pa.Table] = {}
+        self._rows: dict[tuple[str, ...], dict[tuple[Any, ...], list[Row]]] = {}
         self._groups: dict[tuple[str, ...], dict[tuple[Any, ...], Columns]] = {}
 
     def table(self, name: str) -> pa.Table:
@@ -24,8 +26,14 @@ class Aggregates:
             self._tables[name] = self._read(f"twyman_{name}")
         return self._tables[name]
 
-    def rows(self, name: str) -> list[dict[str, Any]]:
-        return self.table(name).to_pylist()
+    def rows(self, name: str, **keys: Any) -> list[Row]:
+        """Those that have these values, in whichever of these columns the model has."""
+        columns = [column for column in keys if column in self.table(name).column_names]
+        if (cache_key := (name, *columns)) not in self._rows:
+            self._rows[cache_key] = defaultdict(list)
+            for row in self.table(name).to_pylist():
+                self._rows[cache_key][tuple(row[column] for column in columns)].append(row)
+        return list(self._rows[cache_key][tuple(keys[column] for column in columns)])
 
     def group(self, name: str, **keys: int) -> Columns | None:
         """The rows with those integer keys as arrays, or None."""
