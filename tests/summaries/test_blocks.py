@@ -4,8 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from twyman.plan.clock import HOUR
 from twyman.summaries.blocks import TOTALS, Block
 from twyman.summaries.columns import Columns
+from twyman.summaries.days import days_of
 
 EPOCH_US = 1_772_409_600_000_000
 
@@ -32,8 +34,8 @@ def test_a_span_takes_exactly_the_rows_inside_it(longest_us, latest_us):
     first_us = EPOCH_US + rng.integers(-5, 305, size=len(users))
     last_us = EPOCH_US + latest_us - rng.integers(305, size=len(users))
 
-    timed = block.rows("rows", "until_us")
-    found = timed.within(users, first_us, last_us)
+    timed = block.rows("rows")
+    found = timed.within(users, first_us, last_us, "until_us")
 
     assert len(found.values) > 500
     for number, (user, first, last) in enumerate(zip(users, first_us, last_us, strict=True)):
@@ -60,3 +62,12 @@ def test_a_null_is_missing_and_a_nan_is_invalid_in_any_chunk():
         "blank": [np.nan] * 4,
     }
     np.testing.assert_equal({name: columns[name] for name in expected}, expected)
+
+
+@pytest.mark.parametrize("hours", [[], [24], [24, 23, 24], [24.5, 24, 25]])
+def test_a_time_is_in_the_day_that_has_yet_to_end(hours):
+    ends_us = [EPOCH_US + round(hour * HOUR) for hour in np.cumsum([0, *hours])]
+    half_hours_us = EPOCH_US + np.arange(-100, 300) * HOUR // 2
+    times_us = np.concatenate([half_hours_us - 1, half_hours_us])
+    expected = [sum(end_us <= time_us for end_us in ends_us) for time_us in times_us]
+    assert days_of(times_us, ends_us).tolist() == expected

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from twyman.plan.clock import NEVER
 from twyman.stats.bins import positions_between
 from twyman.stats.runs import Runs
 from twyman.summaries.columns import Columns
@@ -16,32 +17,53 @@ TOTALS, EXPOSURES = "totals", "exposures"
 _SHORT_POWERS = 5
 
 
+class _Closing(NamedTuple):
+    times_us: np.ndarray
+    is_in_order: bool  # within each user
+    latest_us: int
+    longest_us: int  # by which a row opens after it closes
+
+
 class TimedRows(Columns):
     """Rows in the order of user and opening time, so that a period's are found without a join."""
 
-    def __init__(
-        self, table: pa.Table, order: np.ndarray, user_keys: np.ndarray, opening: str, closing: str
-    ) -> None:
-        super().__init__(table, order.compress(Columns(table)[closing].take(order) < NEVER))
-        owners, self._opens, self._closes = self["user_key"], self[opening], self[closing]
-        self._first = owners.searchsorted(user_keys)
-        self._past = owners.searchsorted(user_keys, "right")
-        self._close_in_order = not np.any(
-            (self._closes[1:] < self._closes[:-1]) & (owners[1:] == owners[:-1])
-        )
-        self._latest_us = self._closes.max(initial=0)
-        self._longest_us = (self._opens - self._closes).max(initial=0)
+    def __init__(self, table: pa.Table, user_keys: np.ndarray) -> None:
+        super().__init__(table, _by_user_and_time(Columns(table)))
+        self._first = self["user_key"].searchsorted(user_keys)
+        self._past = self["user_key"].searchsorted(user_keys, "right")
+        self._closings: dict[str, _Closing] = {}
 
-    def within(self, users: np.ndarray, first_us: np.ndarray, last_us: np.ndarray) -> Runs:
-        """The positions of each user's rows that open and close in their span."""
-        past = self._past.take(users)
-        first = _first_over(self._opens, first_us - 1, self._first.take(users), past)
-        if last_us.min() >= self._latest_us:
+    def within(
+        self, users: np.ndarray, first_us: np.ndarray, last_us: np.ndarray, closing: str
+    ) -> Runs:
+        """The positions of each user's rows that open, and by that column close, in their span."""
+        opens_us, closes, past = self["since_us"], self._closing(closing), self._past.take(users)
+        first = _first_over(opens_us, first_us - 1, self._first.take(users), past)
+        if last_us.min() >= closes.latest_us:
             return _ranges(first, past)
-        if self._close_in_order:
-            return _ranges(first, _first_over(self._closes, last_us, first, past))
-        near = _ranges(first, _first_over(self._opens, last_us + self._longest_us, first, past))
-        return near.where(self._closes.take(near.values) <= near.spread(last_us))
+        if closes.is_in_order:
+            return _ranges(first, _first_over(closes.times_us, last_us, first, past))
+        near = _ranges(first, _first_over(opens_us, last_us + closes.longest_us, first, past))
+        return near.where(closes.times_us.take(near.values) <= near.spread(last_us))
+
+    def _closing(self, name: str) -> _Closing:
+        if name not in self._closings:
+            times_us, owners = self[name], self["user_key"]
+            self._closings[name] = _Closing(
+                times_us,
+                not np.any((times_us[1:] < times_us[:-1]) & (owners[1:] == owners[:-1])),
+                times_us.max(initial=0),
+                (self["since_us"] - times_us).max(initial=0),
+            )
+        return self._closings[name]
+
+
+class Exposures(NamedTuple):
+    """Those of every analysis, computed or not."""
+
+    users: np.ndarray  # positions among the block's keys, or past them
+    times_us: np.ndarray
+    arms: dict[int, dict[int, slice]]  # by analysis and variant
 
 
 class Block:
@@ -60,8 +82,7 @@ class Block:
         )
         ends = np.cumsum([len(rows) for rows in self.members.values()]).tolist()
         self.slices = dict(zip(self.members, map(slice, [0, *ends], ends), strict=True))
-        self._orders: dict[str, np.ndarray] = {}
-        self._rows: dict[tuple[str, str], TimedRows] = {}
+        self._rows: dict[str, TimedRows] = {}
 
     @cached_property
     def user_keys(self) -> tuple[np.ndarray, np.ndarray]:
@@ -70,23 +91,37 @@ class Block:
         keys, positions = np.unique(encoded.dictionary, return_inverse=True)
         return keys, positions.take(encoded.indices.to_numpy())
 
-    def rows(self, table: str, closing: str) -> TimedRows:
-        """Those that have a time in the column `closing`."""
-        if (table, closing) not in self._rows:
-            given, opening = self._tables[table], closing if table == EXPOSURES else "since_us"
-            if table not in self._orders:
-                self._orders[table] = _by_user_and_time(Columns(given), opening)
-            rows = TimedRows(given, self._orders[table], self.user_keys[0], opening, closing)
-            self._rows[table, closing] = rows
-        return self._rows[table, closing]
+    @cached_property
+    def exposures(self) -> Exposures:
+        given, keys = Columns(self._tables[EXPOSURES]), self.user_keys[0]
+        width = int(given["variant_key"].max(initial=0)) + 1
+        order, cells = grouped(given["analysis_key"] * width + given["variant_key"])
+        arms: dict[int, dict[int, slice]] = {}
+        for cell, rows in cells.items():
+            arms.setdefault(cell // width, {})[cell % width] = rows
+        users = pc.index_in(given["user_key"], pa.array(keys)).fill_null(len(keys))
+        return Exposures(users.to_numpy()[order].astype(np.intp), given["exposed_us"][order], arms)
+
+    def rows(self, table: str) -> TimedRows:
+        if table not in self._rows:
+            self._rows[table] = TimedRows(self._tables[table], self.user_keys[0])
+        return self._rows[table]
+
+
+def grouped(codes: np.ndarray) -> tuple[np.ndarray, dict[int, slice]]:
+    """The order that sorts some codes, which are small and never negative, and each one's part."""
+    small = codes.astype(np.min_scalar_type(codes.max(initial=0)))
+    order = small.argsort(kind="stable")
+    ordered = small.take(order)
+    starts = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist()] if len(codes) else []
+    parts = map(slice, starts, [*starts[1:], len(codes)])
+    return order, dict(zip(ordered[starts].tolist(), parts, strict=True))
 
 
 def split(codes: np.ndarray) -> dict[int, np.ndarray]:
-    """The positions that hold each code, in order. Codes are small and never negative."""
-    counts = np.bincount(codes)
-    order = np.argsort(codes.astype(np.min_scalar_type(len(counts))), kind="stable")
-    present = np.flatnonzero(counts)
-    return dict(zip(present.tolist(), np.split(order, np.cumsum(counts[present])), strict=False))
+    """The positions that hold each code, in order."""
+    order, parts = grouped(codes)
+    return {code: order[part] for code, part in parts.items()}
 
 
 def _by_variant_and_time(variants: np.ndarray, times_us: np.ndarray) -> np.ndarray:
@@ -94,11 +129,11 @@ def _by_variant_and_time(variants: np.ndarray, times_us: np.ndarray) -> np.ndarr
     return order[np.argsort(variants.astype(np.uint16)[order], kind="stable")]
 
 
-def _by_user_and_time(columns: Columns, time: str) -> np.ndarray:
+def _by_user_and_time(columns: Columns) -> np.ndarray:
     """Complex numbers sort by one part and then the other, and quickly if partly in order."""
     users = columns["user_key"]
     keys = np.empty(len(users), complex)
-    keys.real, keys.imag = users - users[:1], columns[time]
+    keys.real, keys.imag = users - users[:1], columns["since_us"]
     return np.argsort(keys, kind="stable")
 
 

@@ -42,9 +42,10 @@ class Users:
         """`known` has what earlier passes found: percentiles, the commonest values and weights."""
         self.block, self.analysis, self.known = block, analysis, known
         self._pre_period_us = pre_period_us
-        self._members = block.slices[analysis.key]
+        self._members: Members = block.slices[analysis.key]
         self._values: dict[Any, Any] = {}
         self._runs: dict[Any, Runs] = {}
+        self._rows: dict[Total, Rows] = {}
         self.count = len(block.members[analysis.key])
         self.exposed_us: np.ndarray = self[Column("exposed_us")]
         self.variants: np.ndarray = self[Column("variant_key")]
@@ -59,11 +60,21 @@ class Users:
             values = self._values[wanted] = self._compute(wanted)
         return values
 
-    def with_totals(self, totals: Mapping[Total, np.ndarray]) -> Users:
-        """The same users, as if these were their totals."""
+    def with_totals(
+        self, totals: Mapping[Total, np.ndarray], among: np.ndarray | None = None
+    ) -> Users:
+        """The same users, as if these were their totals. Some `among` them have only variables."""
         other = copy(self)
         other._values = dict(totals)
+        if among is not None:
+            other._members = among + self.block.slices[self.analysis.key].start
+            other.count = len(among)
         return other
+
+    @property
+    def in_block(self) -> np.ndarray:
+        """Each one's position among the block's keys."""
+        return self.block.user_keys[1][self._members]
 
     @cached_property
     def cohorts(self) -> dict[CohortKey, dict[int, Members]]:
@@ -133,15 +144,17 @@ class Users:
         return self._runs[values]
 
     def rows(self, total: Total) -> Rows:
-        runs, reduction = self.runs(total), reduction_of(total.measure)
-        values, times_us = runs.values, self.row_column(total, "until_us").values
-        if reduction == "wait":
-            values = np.maximum(values - runs.spread(self.exposed_us), 0) / HOUR
-        return Rows(reduction, runs.owners, values, times_us)
+        if total not in self._rows:
+            runs, reduction = self.runs(total), reduction_of(total.measure)
+            values, times_us = runs.values, self.row_column(total, "until_us").values
+            if reduction == "wait":
+                values = np.maximum(values - runs.spread(self.exposed_us), 0) / HOUR
+            self._rows[total] = Rows(reduction, runs.owners, values, times_us)
+        return self._rows[total]
 
     def row_column(self, total: Total, name: str) -> Runs:
         """A column of the rows that a total adds up."""
-        rows = self.block.rows(total.table or "", _closing(total))
+        rows = self.block.rows(total.table or "")
         placed, has_gaps = self._placed(total, rows), rows.has_gaps(total.measure)
         # Measures that every row has share their other columns.
         key = total.table, total.window, total.period, has_gaps and total.measure, name
@@ -150,9 +163,6 @@ class Users:
                 placed = placed.where(~np.isnan(rows[total.measure].take(placed.values)))
             self._runs[key] = placed._replace(values=rows[name].take(placed.values))
         return self._runs[key]
-
-    def within(self, rows: TimedRows, first_us: np.ndarray, last_us: np.ndarray) -> Runs:
-        return rows.within(self.block.user_keys[1][self._members], first_us, last_us)
 
     def _placed(self, total: Total, rows: TimedRows) -> Runs:
         """The positions of the rows in a total's period, by the rule of the macro `in_period`."""
@@ -167,7 +177,8 @@ class Users:
                 last_us = self.exposed_us + window.until_us if window.until_us else last_us
                 stopped_us = self[CUT] if self.analysis.phases else self.analysis.stopped_us
                 last_us = np.minimum(last_us, stopped_us - window.follow_up_us - 1)
-            placed = self.within(rows, first_us, last_us)
+            closing = "settled_us" if period == "before" else "until_us"
+            placed = rows.within(self.in_block, first_us, last_us, closing)
             if "only_analysis_key" in rows.names:
                 placed = placed.where(rows["only_analysis_key"][placed.values] == self.analysis.key)
             self._runs[key] = placed
@@ -194,7 +205,3 @@ class Users:
             is_early if total.period == "early" else ~is_early & (waits_us < days * DAY)
         )
         return or_zero(rows.totals(self.count))
-
-
-def _closing(total: Total) -> str:
-    return "settled_us" if total.period == "before" else "until_us"
