@@ -12,6 +12,7 @@ from scipy import stats
 
 import twyman
 from twyman.notebook import marts
+from twyman.steps import gathering
 
 SIZE = 3000
 PLAN = {"variant": "group", "control": "old", "weights": {"old": 1, "new": 1}}
@@ -114,6 +115,18 @@ def test_the_checks_run(users):
     assert check(card, "sample_ratio").status == "alert"
     assert f"Capping {lossy.spend.count() // 100} users" in check(card, "outliers").message
     assert list(card.decisions.decision) == ["untrustworthy"]
+
+
+@pytest.mark.parametrize("design", [{}, {"unit": "team"}], ids=["users", "units"])
+def test_caps_that_are_tried_afterwards_say_the_same(users, design, monkeypatch):
+    frame = users.assign(team=users.group + (users.index % 150).astype(str), debt=-users.before)
+    frame.loc[frame.index[:2], ["spend", "debt"]] = 1e5, -1e5
+    options = PLAN | design | {"metrics": ["paid", "spend", "before", "debt"]}
+    at_once = twyman.analyze(frame, **options).checks.query("check_name == 'outliers'")
+    monkeypatch.setattr(gathering, "_MANY_USERS", 0)
+    afterwards = twyman.analyze(frame, **options).checks.query("check_name == 'outliers'")
+    assert at_once.message.str.contains("Capping").sum() == 2
+    assert list(afterwards.message) == list(at_once.message)
 
 
 def test_awkward_frames_and_names_stay_what_they_are(users):

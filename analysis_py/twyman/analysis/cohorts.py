@@ -13,7 +13,7 @@ from twyman.stats.phases import Cells, combined, counted, described
 from twyman.stats.quantiles import QuantileArm
 from twyman.summaries.fold import Summaries
 from twyman.summaries.looks import Distribution
-from twyman.summaries.requests import Request
+from twyman.summaries.requests import Groups, Request
 from twyman.summaries.users import EVERYONE, CohortKey
 
 # A switchback's fixed effects are known to matter, and its slots are few.
@@ -124,6 +124,13 @@ class Cohort:
         with_data = (round(a.users * a.mean[0]) for a in self.describing(found, [thresholds + 1]))
         counts = self.estimating(found, chosen, 0, is_ratio=True)
         return list(map(QuantileArm, self.histograms(series), counts, with_data))
+
+    def add_moments(self, groups: Groups, found: Summaries) -> None:
+        """Takes in those of a later fold, for this cohort and the analysis's others."""
+        known = len(self.request.groups)
+        self.request.groups = Groups([*self.request.groups, *groups])
+        for name in (name for name in found if name[0] == "moments"):
+            self.summaries["moments", known + name[1], *name[2:]] = found[name]
 
     def _group(
         self, variables: Sequence[Variable], population: Population, cubed: int = 0

@@ -12,13 +12,11 @@ import pyarrow.compute as pc
 import yaml
 
 from twyman.analysis.aggregates import Aggregates
-from twyman.analysis.evidence import gather
 from twyman.analysis.programme import finished_results, programme_rows
 from twyman.checks.battery import run_checks
 from twyman.checks.causes.people import People
 from twyman.checks.causes.search import Causes
 from twyman.checks.inputs import input_checks, input_error
-from twyman.checks.outliers import suspects
 from twyman.checks.source_checks import source_checks
 from twyman.definitions.document import Definitions
 from twyman.errors import InputError
@@ -28,6 +26,7 @@ from twyman.plan.compiler import compile_plan
 from twyman.project import PROJECT_DIR
 from twyman.steps.experiments import experiment_rows
 from twyman.steps.findings import KINDS
+from twyman.steps.gathering import evidence_for
 from twyman.steps.records import InputRow, run_row
 from twyman.steps.stacking import stack
 from twyman.warehouse.duck import DuckWarehouse
@@ -46,10 +45,12 @@ class Findings(NamedTuple):
 
     def tables(self) -> dict[str, pa.Table]:
         """The `experiment_*` tables, with the columns of their models' contracts."""
-        tables, history = {}, self.history.drop_columns("is_sealed")
+        tables, history = {}, self.history
+        stored = set(history.column_names) - {"is_sealed"}
         for name, columns in _contracts().items():
-            rows = history.filter(pc.field("table_name") == name.removeprefix("experiment_"))
-            absent = {c: _BLANKS[kind] for c, kind in columns.items() if c not in rows.column_names}
+            absent = {c: _BLANKS[kind] for c, kind in columns.items() if c not in stored}
+            rows = history.select([column for column in columns if column in stored])
+            rows = rows.filter(pc.equal(history["table_name"], name.removeprefix("experiment_")))
             tables[name] = with_constants(rows, **absent).select(list(columns))
         return tables
 
@@ -69,12 +70,7 @@ def find(definitions: Definitions, warehouse: DuckWarehouse) -> Findings:
     if error := input_error(plan, aggregates.table("row_counts")):
         raise InputError(error)
 
-    # Trying a cap takes two more passes, and large samples seldom have a user who calls for it.
-    plan.analyses[0].without_trial_cap = set(plan.metrics)
-    evidence = gather(plan, plan.analyses, aggregates, marts.feed)
-    if extreme := suspects(evidence[0]):
-        plan.analyses[0].without_trial_cap -= extreme
-        evidence = gather(plan, plan.analyses, aggregates, marts.feed)
+    evidence = evidence_for(plan, plan.analyses, aggregates, marts.feed)
     key, causes = plan.analyses[0].key, Causes(People(plan, marts.models, {}))
     checks = causes.explain(evidence[0], run_checks(evidence)[key]) + source_checks(evidence[0])
     rows, concluded = experiment_rows(evidence, {key: checks})

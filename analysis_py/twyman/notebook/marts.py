@@ -1,6 +1,7 @@
 """What the dbt models would make of drafted definitions: one untimed experiment, one source."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -73,12 +74,10 @@ class Marts:
 
     def __init__(self, plan: Plan, warehouse: DuckWarehouse) -> None:
         self._plan, self._warehouse = plan, warehouse
+        self._counted = cache(warehouse.read)  # several models have one query
         source, dialect = plan.sql.assignments, warehouse.dialect
         self._variants = ", ".join(map(dialect.text, plan.analyses[0].variants))
-        measures = {
-            n: dialect.cast(sql, "number") for n, sql in plan.sql.tables[0].measures.items()
-        }
-        attributes = plan.sql.attributes
+        measures, attributes = plan.sql.tables[0].measures, plan.sql.attributes
         has_ids = bool({"user_id", "anonymous_id"} & source.columns.keys())
         try:
             staged = self._keep(
@@ -101,7 +100,7 @@ class Marts:
             warehouse.connection.execute(FILTERED.format(filtered=source.filtered_sql))
 
         if has_ids and self._may_repeat():
-            sums = [f"sum({name}) as {name}" for name in measures]
+            sums = [f"sum(cast({name} as double)) as {name}" for name in measures]
             firsts = [f"arg_min_null({n}, (assigned_at, used.user_key)) as {n}" for n in attributes]
             self.users = self._keep("users", _USERS, sums + firsts)
             self.rows = self._keep("user_rows", _ROWS_BY_USER, (f"used.{m}" for m in measures))
@@ -121,7 +120,7 @@ class Marts:
 
     def read(self, model: str) -> pa.Table:
         units = UNITS if self._plan.sql.designs else ALONE
-        table = self._warehouse.read(COUNTS[model].format(user_id=self._id, units=units))
+        table = self._counted(COUNTS[model].format(user_id=self._id, units=units))
         if model != "twyman_row_counts":
             return table
         rows, source = table.to_pylist(), self._plan.sql.assignments.sql
@@ -180,5 +179,7 @@ class Marts:
 
 def with_constants(table: pa.Table, **constants: Any) -> pa.Table:
     for name, value in constants.items():
-        table = table.append_column(name, pa.repeat(value, len(table)))
+        is_number = isinstance(value, int)  # which NumPy repeats far faster
+        column = np.full(len(table), value) if is_number else pa.repeat(value, len(table))
+        table = table.append_column(name, pa.array(column))
     return table

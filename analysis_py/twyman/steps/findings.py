@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from twyman.analysis.aggregates import Aggregates
 from twyman.analysis.curves import QuantileRow
 from twyman.analysis.daily import DailyRow
-from twyman.analysis.evidence import Evidence, gather
+from twyman.analysis.evidence import Evidence
 from twyman.analysis.overview import OverviewRow
 from twyman.analysis.programme import ProgrammeRow, finished_results, programme_rows
 from twyman.analysis.results import ResultRow
@@ -29,6 +29,7 @@ from twyman.sizing.from_history import PlanRow, plan_rows
 from twyman.steps.examples import with_lines
 from twyman.steps.experiments import Conclusions, experiment_rows
 from twyman.steps.failed_metrics import with_metric_errors, without_blanks
+from twyman.steps.gathering import evidence_for
 from twyman.steps.glossary import MetricRow
 from twyman.steps.planning import read_plan, read_request
 from twyman.steps.records import (
@@ -61,7 +62,8 @@ def findings_step(models: Models) -> pa.Table:
     pasts = read_pasts(plan, aggregates)
     due = {name for name, past in pasts.items() if not past.stands}
     pending = [a for a in plan.analyses if not a.is_comparison or a.experiment_id in due]
-    everything = gather(plan, pending, aggregates, from_warehouse(models))
+    feed = from_warehouse(models, plan.sql.constants["pre_period_us"])
+    everything = evidence_for(plan, pending, aggregates, feed)
     compared = [
         pasts[e.analysis.experiment_id].with_first_plan(e)
         for e in everything

@@ -1,6 +1,7 @@
 """How blocks reach the fold."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from twyman.plan.model import UNIT
@@ -17,9 +18,18 @@ _KEYS = {
 _ROW_KEYS = ["since_us", "until_us", "settled_us"]
 
 
-def from_warehouse(models: Models) -> Feed:
+def from_warehouse(models: Models, pre_period_us: int) -> Feed:
+    @cache
+    def earliest_us() -> int:
+        """The long history is read from the totals, so no row before any pre-period is needed."""
+        totals = models.relations["twyman_user_totals"]
+        first = f"select min(least(first_assigned_us, exposed_us)) from {totals} as t"
+        return (models.warehouse.read(first)[0][0].as_py() or 0) - pre_period_us
+
     def feed(task: Task, columns: Mapping[str, Sequence[str]]) -> Iterable[Any]:
         queries = {table: _query(models, table, names) for table, names in columns.items()}
+        for table in queries.keys() - {TOTALS, EXPOSURES}:
+            queries[table] += f" and since_us >= {earliest_us()}"
         if UNIT.name in columns[TOTALS]:
             queries[TOTALS] += f" where {UNIT.name} is not null"
             return models.warehouse.map_blocks(task, queries, by=UNIT.name)

@@ -1,7 +1,8 @@
 """What an analysis's estimates and checks need to have summarised."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 from twyman.plan.clock import DAY
@@ -89,15 +90,26 @@ class Request:
         is_mean = self.primary and self.primary.deciding.outcomes
         self.neighbours = _neighbours(plan, analysis) if is_mean else {}
 
+        self._levels: dict[tuple[Series, bool], Levels] = {}
+        self._list_variables()
+
+    def for_trial_caps(self, metrics: Iterable[MetricPlan]) -> "Request":
+        """One that asks for nothing else."""
+        only = copy(self)
+        only.groups = _grouped(list(map(_trial_cap, metrics)), [])
+        only.series, only.neighbours, only.days = {}, {}, range(0)
+        only._list_variables()
+        return only
+
+    def _list_variables(self) -> None:
         self.variables = [variable for group in self.groups for variable in group.variables]
-        self.variables += analysis.quantile_features if any(self.series.values()) else []
+        self.variables += self.analysis.quantile_features if any(self.series.values()) else []
         self.variables += [x for s, own in self.series.items() if own for x in self.long_steps(s)]
         self.percentiles = set(parts_of(self.variables, Percentile))
         self.commonest = set(parts_of(self.variables, Commonest))
         self.needs_first_look = any(
             [self.percentiles, self.commonest, self.series, self.neighbours]
         )
-        self._levels: dict[tuple[Series, bool], Levels] = {}
 
     def long_features(self, estimand: Estimand) -> list[Variable]:
         """What the long history adds to the features of a mean or a ratio."""
@@ -168,7 +180,7 @@ def _needs(plan: Plan, request: Request, metrics: list[MetricPlan]) -> Iterator[
         return
     for metric in metrics:
         if metric.trial_cap and metric.name not in analysis.without_trial_cap:
-            yield Group(metric.population, metric.trial_cap, len(metric.trial_cap) - 1)
+            yield _trial_cap(metric)
         if slots and (outcomes := metric.deciding.outcomes):
             others = [nonzero(outcomes[-1]), *slots.after(analysis.variants)]
             yield Group(None, [*outcomes, *others], len(outcomes))
@@ -179,6 +191,10 @@ def _needs(plan: Plan, request: Request, metrics: list[MetricPlan]) -> Iterator[
             yield Group(plan.novelty_population(analysis, metric), [*halves, *active], 0)
     for kind in plan.loss:
         yield Group(None, loss_variables(plan, kind), 0)
+
+
+def _trial_cap(metric: MetricPlan) -> Group:
+    return Group(metric.population, metric.trial_cap, len(metric.trial_cap) - 1)
 
 
 def _grouped(needs: Sequence[Group], covariates: list[Variable]) -> Groups:
