@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import pyarrow.compute as pc
-
 from twyman.analysis.evidence import Evidence
 from twyman.checks.rows import EXPERIMENT, Reading, Readings, Subject
 from twyman.definitions.document import ACTIVITY_TABLES, Definitions
@@ -87,19 +85,17 @@ class Reach:
             is_in_span = day is None or use.source == "assignments" or first <= day <= last
             return all_days or (is_in_span and row.get("first_day_number", first) <= last)
 
-        table = self.evidence.aggregates.table(model)
-        is_own = pc.field("source_name") == use.source
-        if "analysis_key" in table.column_names:
-            is_own &= pc.field("analysis_key") == analysis.key
-        return list(filter(is_read, table.filter(is_own).to_pylist())) if len(table) else []
+        own = self.evidence.aggregates.rows(
+            model, source_name=use.source, analysis_key=analysis.key
+        )
+        return list(filter(is_read, own))
 
     @cached_property
     def users(self) -> list[int]:
         """Those assigned to each variant, triggered or not."""
         analysis, users = self.evidence.analysis, [0] * len(self.evidence.analysis.variants)
-        for row in self.evidence.aggregates.rows("enrolled_users"):
-            if row["analysis_key"] == analysis.key:
-                users[row["variant_key"]] = row["users"]
+        for row in self.evidence.aggregates.rows("enrolled_users", analysis_key=analysis.key):
+            users[row["variant_key"]] = row["users"]
         return users
 
 

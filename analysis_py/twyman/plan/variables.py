@@ -106,7 +106,7 @@ def or_zero(values: np.ndarray) -> np.ndarray:
 def quotient(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
     if (denominators == 1).all():
         return numerators.astype(float, copy=False)
-    return numerators / np.where(denominators == 0, np.nan, denominators)
+    return numerators / denominators + 0 / denominators  # NaN over zero, without a branch
 
 
 def scaled(variable: Any, scale: float) -> Variable:
@@ -146,7 +146,8 @@ def kept_share(values: Variable, cap: Cap, population: Population) -> Variable:
 
 
 def _sizes(values: np.ndarray, sign: int) -> np.ndarray:
-    return np.where(sign * values > 0, sign * values, np.nan)
+    sizes = sign * values
+    return sizes + 0 / (sizes > 0)  # NaN unless positive, without a branch
 
 
 def _floor(size: float, otherwise: float) -> float:

@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from twyman.plan.clock import NEVER
 from twyman.plan.estimands import Series
-from twyman.plan.variables import Percentile, Population, Total, Variable, nonzero
+from twyman.plan.variables import Percentile, Population, Total, Variable
 from twyman.stats.bins import COARSE, Bins, Refinement
 from twyman.stats.quantiles import count_columns
-from twyman.stats.runs import Runs
-from twyman.summaries.blocks import EXPOSURES, TimedRows, split
 from twyman.summaries.days import day_by_day
+from twyman.summaries.neighbours import beside_neighbours, shared_users
 from twyman.summaries.requests import Request
 from twyman.summaries.users import EVERYONE, CohortKey, Users
 
@@ -75,9 +73,7 @@ def first_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
         codes, names = users[column]
         yield column, Counter(dict(zip(names, np.bincount(codes).tolist(), strict=True)))
     if request.neighbours:
-        exposures, found = _exposures(users)
-        shared = enumerate(np.bincount(exposures["analysis_key"].take(found.values)).tolist())
-        yield "shared", Counter({key: n for key, n in shared if n and key in request.neighbours})
+        yield "shared", shared_users(users, request)
 
 
 def closer_look(users: Users, _: Request, hindsight: Hindsight) -> Found:
@@ -96,7 +92,7 @@ def last_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
                 moments = users.moments([column[members] for column in columns], members, third)
                 yield ("moments", number, cohort, variant), moments.select(positions, cubed)
     yield from _counts(users, request, hindsight.thresholds)
-    yield from _beside_neighbours(users, request, hindsight.neighbours)
+    yield from beside_neighbours(users, request, hindsight.neighbours)
     yield from day_by_day(users, request)
 
 
@@ -142,36 +138,3 @@ def _counts(users: Users, request: Request, thresholds: Mapping[Any, list[float]
             rows, key = users.runs(series.values()).take(members), (series, cohort, variant)
             columns = [*count_columns(rows, thresholds[key]), *features]
             yield ("counts", *key), users.moments(columns, members)
-
-
-def _exposures(users: Users) -> tuple[TimedRows, Runs]:
-    """All exposures, and the positions of each user's before this analysis's end."""
-    exposures = users.block.rows(EXPOSURES, "exposed_us")
-    last_us = np.full(users.count, users.analysis.ends_us - 1)
-    return exposures, users.within(exposures, np.full(users.count, -NEVER), last_us)
-
-
-def _beside_neighbours(users: Users, request: Request, neighbours: list[int]) -> Found:
-    """The primary metric's moments in each variant of another experiment."""
-    if not (neighbours and request.primary):
-        return
-    outcomes, population = request.primary.deciding.outcomes, request.primary.population
-    columns = [users[variable] for variable in (*outcomes, nonzero(outcomes[0]))]
-    exposures, found = _exposures(users)
-    if population is not None:
-        found = found.where(found.spread(users.exposed_us < population))
-    # Each pair of variants of each pair of experiments has a number.
-    arms, their_arms = (
-        len(request.analysis.variants),
-        int(exposures["variant_key"].max(initial=0)) + 1,
-    )
-    others = exposures["analysis_key"].take(found.values) * their_arms
-    others += exposures["variant_key"].take(found.values)
-    owners = found.owners
-    for cell, rows in split(others * arms + found.spread(users.variants)).items():
-        other, variant = divmod(cell, arms)
-        neighbour, their_variant = divmod(other, their_arms)
-        if neighbour in neighbours:
-            members = owners.take(rows)
-            moments = users.moments([column.take(members) for column in columns], members)
-            yield ("beside", neighbour, their_variant, variant), moments
