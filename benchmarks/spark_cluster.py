@@ -40,9 +40,13 @@ class CountingWarehouse(SparkWarehouse):
         return table
 
     def map_blocks(
-        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+        self,
+        task: BlockTask[Result],
+        queries: Mapping[str, str],
+        roster: str,
+        by: str | None = None,
     ) -> Iterator[Result]:
-        for result in super().map_blocks(task, queries, by):
+        for result in super().map_blocks(task, queries, roster, by):
             self.bytes_read["summaries of blocks"] += len(pickle.dumps(result))
             yield result
 

@@ -26,6 +26,7 @@ def model(dbt, session):
         "twyman_enrolment_counts": dbt.ref("twyman_enrolment_counts"),
         "twyman_assignment_hours": dbt.ref("twyman_assignment_hours"),
         "twyman_event_volumes": dbt.ref("twyman_event_volumes"),
+        "twyman_computed_analyses": dbt.ref("twyman_computed_analyses"),
         "twyman_exposures": dbt.ref("twyman_exposures"),
         "twyman_user_totals": dbt.ref("twyman_user_totals"),
         "twyman_row_values": dbt.ref("twyman_row_values"),

@@ -19,11 +19,18 @@ _ROW_KEYS = ["since_us", "until_us", "settled_us"]
 
 
 def from_warehouse(models: Models, pre_period_us: int) -> Feed:
+    exposures, analyses = (
+        models.relations[f"twyman_{n}"] for n in (EXPOSURES, "computed_analyses")
+    )
+    roster = (
+        f"select * from {exposures} as t "
+        f"where analysis_key in (select analysis_key from {analyses} as computed)"
+    )
+
     @cache
     def earliest_us() -> int:
         """The long history is read from the totals, so no row before any pre-period is needed."""
-        totals = models.relations["twyman_user_totals"]
-        first = f"select min(least(first_assigned_us, exposed_us)) from {totals} as t"
+        first = f"select min(least(first_assigned_us, exposed_us)) from ({roster}) as t"
         return (models.warehouse.read(first)[0][0].as_py() or 0) - pre_period_us
 
     def feed(task: Task, columns: Mapping[str, Sequence[str]]) -> Iterable[Any]:
@@ -31,9 +38,10 @@ def from_warehouse(models: Models, pre_period_us: int) -> Feed:
         for table in queries.keys() - {TOTALS, EXPOSURES}:
             queries[table] += f" and since_us >= {earliest_us()}"
         if UNIT.name in columns[TOTALS]:
-            queries[TOTALS] += f" where {UNIT.name} is not null"
-            return models.warehouse.map_blocks(task, queries, by=UNIT.name)
-        return models.warehouse.map_blocks(task, queries)
+            has_unit = f"{UNIT.name} is not null"
+            queries[TOTALS] += f" where {has_unit}"
+            return models.warehouse.map_blocks(task, queries, f"{roster} and {has_unit}", UNIT.name)
+        return models.warehouse.map_blocks(task, queries, roster)
 
     return feed
 

@@ -51,7 +51,11 @@ class AdapterWarehouse(ABC):
 
     @abstractmethod
     def map_blocks(
-        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+        self,
+        task: BlockTask[Result],
+        queries: Mapping[str, str],
+        roster: str,
+        by: str | None = None,
     ) -> Iterator[Result]:
         """As `Warehouse` describes."""
 

@@ -23,12 +23,17 @@ class Warehouse(Protocol):
         """A query's column names and engine types, without running it. Raises QueryError."""
 
     def map_blocks(
-        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+        self,
+        task: BlockTask[Result],
+        queries: Mapping[str, str],
+        roster: str,
+        by: str | None = None,
     ) -> Iterator[Result]:
         """Runs a task on the queries' rows, a block of `user_key`s at a time.
 
-        The first query has every user who matters. With `by`, one of its text columns, it is
-        divided between that column's values, and the others give its users' rows.
+        The first query has every user who matters, and `roster` is a cheaper one with the same
+        rows' keys. With `by`, a text column of both, the first is divided between that column's
+        values, and the others give its users' rows.
         """
 
 

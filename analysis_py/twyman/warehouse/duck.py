@@ -26,13 +26,17 @@ class DuckWarehouse:
         return dict(zip(described["column_name"], described["column_type"], strict=True))
 
     def map_blocks(
-        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+        self,
+        task: BlockTask[Result],
+        queries: Mapping[str, str],
+        roster: str,
+        by: str | None = None,
     ) -> Iterator[Result]:
         def read(sql: str) -> pa.Table:
             with self.connection.cursor() as own:
                 return DuckWarehouse(own).read(sql)
 
-        return map_ranges(self, read, task, queries, by)
+        return map_ranges(self, read, task, queries, roster, by)
 
 
 def models_of(

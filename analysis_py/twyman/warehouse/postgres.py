@@ -28,7 +28,11 @@ class PostgresWarehouse(AdapterWarehouse):
         return [f"{drop} cascade", create]  # as dbt does: any views on it are later models
 
     def map_blocks(
-        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+        self,
+        task: BlockTask[Result],
+        queries: Mapping[str, str],
+        roster: str,
+        by: str | None = None,
     ) -> Iterator[Result]:
         """Rows come through COPY, since a Python object for each number would be far slower."""
         connection, turn = self.adapter.connections.get_thread_connection(), threading.Lock()
@@ -44,4 +48,4 @@ class PostgresWarehouse(AdapterWarehouse):
             lines = csv.ParseOptions(newlines_in_values=True)
             return csv.read_csv(text, parse_options=lines, convert_options=options)
 
-        return map_ranges(self, read, task, queries, by)
+        return map_ranges(self, read, task, queries, roster, by)

@@ -15,11 +15,12 @@ NUMBERS_PER_BLOCK = 12_000_000
 _MOST_THREADS = 4
 
 
-def block_count(warehouse: Warehouse, queries: Mapping[str, str]) -> int:
+def block_count(warehouse: Warehouse, queries: Mapping[str, str], roster: str) -> int:
+    _, *others = queries.values()
     numbers = sum(
-        warehouse.read(f"select count(*) from ({sql}) as t")[0][0].as_py()
+        warehouse.read(f"select count(*) from ({counted}) as t")[0][0].as_py()
         * len(warehouse.columns(sql))
-        for sql in queries.values()
+        for counted, sql in zip([roster, *others], queries.values(), strict=True)
     )
     return 1 + numbers // NUMBERS_PER_BLOCK
 
@@ -29,23 +30,25 @@ def map_ranges(
     read: Callable[[str], pa.Table],
     task: BlockTask[Result],
     queries: Mapping[str, str],
+    roster: str,
     by: str | None,
 ) -> Iterator[Result]:
     """`read` must be safe to call from several threads."""
-    blocks, column, first = block_count(warehouse, queries), by or "user_key", next(iter(queries))
+    blocks, column = block_count(warehouse, queries, roster), by or "user_key"
+    first = next(iter(queries))
     edges = []
     if blocks > 1:
         levels = ", ".join(str(block / blocks) for block in range(1, blocks))
         edges = warehouse.read(
             f"select percentile_disc(array[{levels}]) within group (order by {column}) "
-            f"from ({queries[first]}) as t"
+            f"from ({roster}) as t"
         )[0][0].as_py()
     literals = map(warehouse.dialect.text if by else str, dict.fromkeys(edges or []))
 
     def run(ends: tuple[str | None, str | None]) -> Result:
         bounds = zip((">=", "<"), ends, strict=True)
         within = " and ".join(f"{column} {sign} {end}" if end else "true" for sign, end in bounds)
-        users = f"user_key in (select user_key from ({queries[first]}) as units where {within})"
+        users = f"user_key in (select user_key from ({roster}) as units where {within})"
         return task(
             {
                 name: read(

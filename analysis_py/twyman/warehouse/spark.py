@@ -32,7 +32,11 @@ class SparkWarehouse(AdapterWarehouse):
         return f"select inline(from_json({literal}, {schema}, map('mode', 'FAILFAST')))"
 
     def map_blocks(
-        self, task: BlockTask[Result], queries: Mapping[str, str], by: str | None = None
+        self,
+        task: BlockTask[Result],
+        queries: Mapping[str, str],
+        roster: str,
+        by: str | None = None,
     ) -> Iterator[Result]:
         """The task runs in the executors, so only its results reach the driver."""
         from pyspark.sql import DataFrame, SparkSession, functions
@@ -43,7 +47,7 @@ class SparkWarehouse(AdapterWarehouse):
             # Its default, the `python3` on the path, lacks Twyman unless the environment is active.
             session.sparkContext.pythonExec = sys.executable
         frames = {name: session.sql(sql) for name, sql in queries.items()}
-        blocks = max(block_count(self, queries), session.sparkContext.defaultParallelism)
+        blocks = max(block_count(self, queries, roster), session.sparkContext.defaultParallelism)
         columns = {name: frame.columns for name, frame in frames.items()}
         block = functions.pmod(functions.xxhash64(by or "user_key"), blocks)
         first, *others = frames.values()
