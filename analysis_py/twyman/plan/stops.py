@@ -10,12 +10,12 @@ def as_stopped(plan: Plan, analysis: Analysis) -> Plan:
     at_us = analysis.stopped_us
     if at_us >= plan.as_of_us:
         return plan
-    closed = {name: _closed_by(plan.metrics[name], at_us) for name in analysis.roles}
+    closed = {name: closed_by(plan.metrics[name], at_us) for name in analysis.roles}
     horizons = changed(plan.horizons, as_of_us=at_us)
     return changed(plan, as_of_us=at_us, horizons=horizons, metrics=plan.metrics | closed)
 
 
-def _closed_by(metric: MetricPlan, at_us: int) -> MetricPlan:
+def closed_by(metric: MetricPlan, at_us: int) -> MetricPlan:
     """Without the users whose window was still open, since the launch may have reached them."""
     if metric.population is None:
         return metric

@@ -135,7 +135,7 @@ class Spender:
         return score
 
 
-def exits(gates: Iterable[Gate], effect: float) -> np.ndarray:
+def exits(gates: Sequence[Gate], effect: float) -> np.ndarray:
     """For each look, the chances of stopping there with a win, and as futile."""
     left, chances = Survivors(), []
     for gate in gates:
@@ -143,7 +143,8 @@ def exits(gates: Iterable[Gate], effect: float) -> np.ndarray:
         mean = effect * math.sqrt(gate.information)
         low, high = gate.low - mean, gate.high - mean
         chances.append((left.above(clock, high), left.below(clock, low)))
-        left = left.after(clock, low, high)
+        if len(chances) < len(gates):
+            left = left.after(clock, low, high)
     return np.array(chances)
 
 

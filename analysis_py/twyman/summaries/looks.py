@@ -71,7 +71,9 @@ def first_look(users: Users, request: Request, hindsight: Hindsight) -> Found:
             yield distribution, Bins.of(values, COARSE) * weight
     for column in {commonest.column for commonest in request.commonest}:
         codes, names = users[column]
-        yield column, Counter(dict(zip(names, np.bincount(codes).tolist(), strict=True)))
+        for members in users.arms(EVERYONE, None).values():
+            counts = np.bincount(codes[members]).tolist()
+            yield column, Counter({names[code]: n for code, n in enumerate(counts) if n})
     if request.neighbours:
         yield "shared", shared_users(users, request)
 
