@@ -34,10 +34,11 @@ def suspects(evidence: Evidence) -> set[str]:
     return {c.metric.name for c in compared if _most_extreme(c)[0] > SMALL_SHARE}
 
 
-def _most_extreme(c: Comparison) -> tuple[float, float, int]:
+def _most_extreme(c: Comparison, among: slice = slice(None)) -> tuple[float, float, int]:
     """One user's share of a variant's variance, their value and their variant."""
-    whole, shares = c.cohort.of_users(c.metric.unbounded, c.metric.population), [(0.0, 0.0, 0)]
-    for index, variable in enumerate(c.metric.unbounded):
+    variables = c.metric.unbounded[among]
+    whole, shares = c.cohort.of_users(variables, c.metric.population), [(0.0, 0.0, 0)]
+    for index, variable in enumerate(variables):
         for key in (0, c.variant_key):
             mean, squares = whole[key].mean[index], whole[key].cross[index, index]
             ends = c.cohort.extremes(variable, c.metric.population)[key]
@@ -68,10 +69,12 @@ def _read(evidence: Evidence, c: Comparison, plain: Effect) -> Reading:
         return Reading("pass", found, share)
     users = round(sum(c.cohort.totals(is_capped, population)[key] for key in keys))
     arms = [c.cohort.moments(outcomes, population, len(outcomes))[key] for key in keys]
-    return Reading("note", f"{found} {_capping(evidence, plain, arms, users)}", share)
+    return Reading("note", f"{found} {_capping(evidence, c, plain, arms, users)}", share)
 
 
-def _capping(evidence: Evidence, plain: Effect, arms: list[Moments], users: int) -> str:
+def _capping(
+    evidence: Evidence, c: Comparison, plain: Effect, arms: list[Moments], users: int
+) -> str:
     capped = attempt(lambda: mean_effect(arms, ratio=len(arms[0].mean) == 2))
     if not users or not isinstance(capped, Effect):
         return "A cap at the 99th percentile cannot say whether that matters: check that user."
@@ -79,9 +82,23 @@ def _capping(evidence: Evidence, plain: Effect, arms: list[Moments], users: int)
         is_significant_today(evidence, effect) and (1 if effect.effect > 0 else -1)
         for effect in (plain, capped)
     )
+    trial = f"Capping {counted(users, 'user')} at the 99th percentile"
+    if c.metric.unbounded[1:]:  # unlike `cap`, this also reins in a large denominator
+        trial = f"Scaling down {counted(users, 'user')} to the 99th percentile of both totals"
     return (
-        f"Capping {counted(users, 'user')} at the 99th percentile takes the plain result from "
+        f"{trial} takes the plain result from "
         f"{moved(plain)} ({p_is(plain.p_value)}) to {moved(capped)} ({p_is(capped.p_value)}), "
         f"which {'leaves the conclusion as it is' if before == after else 'changes the conclusion'}"
-        ". Filter out any bots, or declare `cap: p99` for the next experiment."
+        f". Filter out any bots{_remedy(c)}."
     )
+
+
+def _remedy(c: Comparison) -> str:
+    """A `cap` limits a ratio's numerator, or an average's mean for each user, and no more."""
+    if c.metric.unbounded[1:]:
+        above, below = (_most_extreme(c, slice(n, n + 1))[0] for n in range(2))
+        if c.metric.shape.kind == "average" and below > above / 2:
+            return ", or declare `decide_on: double` for the next experiment. No `cap` limits rows"
+        if below > 2 * above:
+            return ", since no `cap` limits a denominator"
+    return ", or declare `cap: p99` for the next experiment"
