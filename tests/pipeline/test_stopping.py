@@ -45,6 +45,7 @@ class Case(NamedTuple):
 
 THREE = {"variants": {"control": 1, "treatment": 1, "third": 1}}
 KINDS = {name: Case(1.1, {"primary": name, "mde": None}, users=2000) for name in METRICS}
+KINDS["by_town"] = Case(1.0, {"covariates": ["town"], "mde": None}, users=2000)
 CASES = KINDS | {
     "gain": Case(1.4, {"guardrails": {"returns": "300%"}}),
     "fall": Case(0.75, {"primary": "returns", "mde": "10%"}, returns=0.5),
@@ -57,6 +58,7 @@ CASES = KINDS | {
     "fixed": Case(1.4, {"early_stopping": False}),
     "rolled_out": Case(1.5),
     "triggered": Case(1.4, {"trigger": {"of": "sales"}, "start": "2026-03-02 09:30"}),
+    "seldom": Case(1.6, {"trigger": {"of": "sales", "where": "is_returned"}}, returns=1 / 1.6),
     "spotless": Case(1.4, {"guardrails": {"never": {"absolute": 0.05}}}),
     "dearer": Case(1.0, {"primary": "median"}, prices=1.3),
     "cheaper": Case(1.0, {"primary": "median"}, prices=0.9),
@@ -87,6 +89,11 @@ def simulate(name, case):
     sales["is_returned"] = rng.random(len(owners)) < 0.2 * np.where(is_changed, case.returns, 1)
     users = pd.DataFrame({"user_id": ids, "assigned_at": START + entered * DAY})
     users["experiment_id"], users["variant"] = name, np.array(list(THREE["variants"]))[arms]
+    # The commonest towns in the end are those of the users who come late.
+    users["town"] = np.where(
+        entered < 10, np.arange(case.users) % 59, 60 + np.arange(case.users) % 13
+    )
+    users["town"] = "town " + users.town.astype(str)
     if name == "rolled_out":
         users.loc[entered > 11, "variant"] = "treatment"
     return users, sales[rng.random(len(owners)) < np.where(is_changed, rate, 1) / 2]
@@ -180,17 +187,38 @@ def test_a_past_look_is_what_that_night_saw(runs, name):
     early, once = path(runs["early"], name), path(runs["once"], name)
     columns = ["score", "winning_score"]
     pd.testing.assert_frame_equal(once[columns][: len(early)], early[columns], rtol=1e-6)
+    assert name != "by_town" or len(early) == 4
     if not runs["early"]["overview"].is_complete[name] and len(early) == 4:
         that_night = primaries(runs["early"]).loc[name]  # from the totals that SQL gave
         assert 2 * stats.norm.sf(abs(once.score.iloc[3])) == approx(that_night.p_value, rel=1e-6)
 
 
-def test_the_result_does_not_depend_on_the_schedule(runs):
-    columns = ["lift", "lift_low", "lift_high", "p_value", "control_users"]
-    later, once = (primaries(runs[run]).drop("rolled_out")[columns] for run in ("later", "once"))
-    pd.testing.assert_frame_equal(later, once)
-    later, once = (runs[run]["decisions"].drop("rolled_out").decision for run in ("later", "once"))
-    pd.testing.assert_series_equal(later, once)
+def test_no_figure_of_a_result_depends_on_the_schedule(runs):
+    def found(run, table, query):
+        rows = runs[run][table].drop("rolled_out", errors="ignore").query(query)
+        return rows.select_dtypes("number").assign(decision=rows.get("decision"))
+
+    for table, query in [
+        ("results", "role != 'secondary' and is_deciding"),
+        ("decisions", "decision == decision"),
+        ("guardrails", "verdict != 'fail'"),
+        ("overview", "is_complete"),
+    ]:
+        pd.testing.assert_frame_equal(found("later", table, query), found("once", table, query))
+
+
+@pytest.mark.parametrize("run", ["early", "once"])
+def test_a_stop_counts_the_users_of_its_day(runs, run):
+    name = "seldom"
+    users, sales = simulate(name, CASES[name])
+    overview, row = runs[run]["overview"].loc[name], primaries(runs[run]).loc[name]
+    stop = START + overview.elapsed_days * DAY
+    returns = sales[sales.is_returned].merge(users).query("assigned_at <= occurred_at < @stop")
+    triggered = returns.user_id.nunique()
+    assert (overview.ends_at, overview.users) == (stop, triggered) and stop < START + 10 * DAY
+    share = triggered / (users.assigned_at < stop).sum()
+    diluted = row.diluted_effect, row.diluted_low, row.diluted_high
+    assert diluted == approx((share * row.effect, share * row.ci_low, share * row.ci_high))
 
 
 def test_a_stop_stands_once_the_team_has_rolled_out(runs):
