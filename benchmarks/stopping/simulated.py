@@ -1,4 +1,4 @@
-"""28-day plans that may stop early, from raw orders through one run of the pipeline.
+"""28-day plans that may stop early, from raw orders through the pipeline.
 
     python -m benchmarks.stopping.simulated [--users N] [--nulls N] [--gains N] [--only METRIC]
 
@@ -14,11 +14,12 @@ import pandas as pd
 import typer
 import yaml
 
-from benchmarks.stopping.model import DAYS, arrivals, design, expected, user_days
+from benchmarks.stopping.model import DAYS, USERS, arrivals, design, expected, user_days
 from twyman.running.options import RunOptions
 from twyman.running.pipeline import run_pipeline
 
 START, DAY = pd.Timestamp("2026-03-02"), pd.Timedelta(days=1)
+BATCH = 200  # experiments in one run
 METRICS = {
     "conversion": {"type": "proportion", "of": "sales"},
     "orders": {"type": "count", "of": "sales"},
@@ -26,7 +27,7 @@ METRICS = {
 }
 
 
-def write(folder: Path, plans: pd.DataFrame, size: int, seed: int) -> None:
+def write(folder: Path, plans: pd.DataFrame, size: int, seed: list[int]) -> None:
     rng, users = np.random.default_rng(seed), np.arange(len(plans) * size)
     entered, days, orders = arrivals(rng, plans.metric.iloc[0], len(users))
     is_treated = rng.random(len(users)) < 0.5
@@ -51,7 +52,7 @@ def write(folder: Path, plans: pd.DataFrame, size: int, seed: int) -> None:
     (folder / "twyman.yml").write_text(yaml.safe_dump(definitions))
 
 
-def run(plans: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
+def run(plans: pd.DataFrame, size: int, seed: list[int]) -> pd.DataFrame:
     with TemporaryDirectory() as scratch:
         write(Path(scratch), plans, size, seed)
         as_of = (START + DAYS * DAY).isoformat()
@@ -67,10 +68,14 @@ def run(plans: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
 def study(metric: str, users: int, nulls: int, gains: int) -> pd.DataFrame:
     mde, factor = design(metric, users)
     plans = pd.DataFrame({"metric": metric, "mde": mde, "factor": [1] * nulls + [factor] * gains})
-    runs = run(plans.rename(index="test_{}".format), users, seed=1 + list(METRICS).index(metric))
+    plans, kind = plans.rename(index="test_{}".format), list(METRICS).index(metric)
+    firsts = range(0, len(plans), BATCH)
+    runs = pd.concat(run(plans[n : n + BATCH], users, [kind, users, n]) for n in firsts)
+    assert runs.decision.notna().all(), "an experiment did not end"
     truth, model = mde * (runs.factor > 1), expected(metric, users)
     figures = {
         "shipped": runs.decision == "ship",
+        "untrustworthy": runs.decision == "untrustworthy",
         "days": runs.elapsed_days,
         "of_planned": runs.elapsed_days / model.fixed_as_planned,
         "of_equal": runs.elapsed_days / model.fixed_of_equal_power,
@@ -82,7 +87,7 @@ def study(metric: str, users: int, nulls: int, gains: int) -> pd.DataFrame:
     return by_effect.agg(["mean", "sem"]).T.unstack()
 
 
-def main(users: int = 1000, nulls: int = 100, gains: int = 150, only: str = "") -> None:
+def main(users: int = USERS, nulls: int = 1000, gains: int = 400, only: str = "") -> None:
     for metric in [only] if only else METRICS:
         print(f"{metric}\n{study(metric, users, nulls, gains).round(3).to_string()}\n", flush=True)
 
