@@ -7,7 +7,7 @@ import pandas as pd
 
 from testbed.folding import plan_of
 from twyman.plan.stopping import pace_of
-from twyman.stats.spending import Rule
+from twyman.stats.spending import Look, Rule, turnover
 
 DAYS = np.arange(7, 29)
 _VALUES = {"of": "sales", "value": "value"}
@@ -21,6 +21,7 @@ METRICS = {
     "median_total": {"type": "quantile", "of": "total", "p": 0.5},
     "median_mean": {"type": "quantile", "of": "user_mean", "p": 0.5},
 }
+EVER = "any_total"  # the share of users who have any row
 
 
 class Log(NamedTuple):
@@ -48,6 +49,7 @@ def paces() -> dict[str, int]:
 class Scores(NamedTuple):
     informations: np.ndarray
     noise: np.ndarray  # by run and look
+    turnovers: np.ndarray
 
     @classmethod
     def of(cls, log: Log, metric: str, runs: int = 100_000) -> "Scores":
@@ -55,7 +57,8 @@ class Scores(NamedTuple):
         errors = np.linalg.norm(pulls, axis=1)
         units, rng = pulls / errors[:, None], np.random.default_rng(1)
         noise = rng.multivariate_normal(np.zeros(len(DAYS)), units @ units.T, runs)
-        return cls((levels / errors) ** 2, noise)
+        steps = [_turnover(log, day) if metric == EVER else 1.0 for day in DAYS]
+        return cls((levels / errors) ** 2, noise, np.cumprod(steps))
 
     def false_wins(self, pace: float) -> float:
         """Without an `mde`, so nothing is futile and the limit is 2.5%."""
@@ -68,10 +71,16 @@ class Scores(NamedTuple):
         return self._wins(rule._replace(mde=mde), mde)
 
     def _wins(self, rule: Rule, effect: float) -> float:
-        *_, low, high = np.array(list(rule.gates(zip(DAYS, self.informations, strict=True)))).T
+        looks = map(Look, DAYS, self.informations, np.ones(len(DAYS)), self.turnovers)
+        *_, low, high = np.array(list(rule.gates(looks))).T
         scores = self.noise + effect * np.sqrt(self.informations)
         is_alive = np.logical_and.accumulate(scores >= low, axis=1)
         return (is_alive & (scores >= high)).any(axis=1).mean()
+
+
+def _turnover(log: Log, day: int) -> float:
+    is_waiting = ~np.isin(np.arange(len(log.entered)), log.rows.user[log.rows.day < day])
+    return turnover(*(is_waiting[log.entered < by].mean() for by in (day, day - 1)))
 
 
 def _pulls(log: Log, metric: str, day: int) -> tuple[float, np.ndarray]:
@@ -85,6 +94,8 @@ def _pulls(log: Log, metric: str, day: int) -> tuple[float, np.ndarray]:
     weights = (
         counts > 0 if metric in how else counts if "total" not in metric else log.entered < day
     )
+    if metric == EVER:
+        values = counts.clip(max=1)
     if metric.startswith("median"):
         values = weights * (values <= np.median(values[weights]))
     level = values.sum() / weights.sum()

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import typer
 
-from testbed.looks import Log, Scores, paces, simulated_log
+from testbed.looks import EVER, Log, Scores, paces, simulated_log
 
 SIMULATED = [(1, 1), (2, 2), (8, 2), (8, 50)]  # haste and likeness
 
@@ -36,6 +36,11 @@ def main(complete_journey: Path | None = None) -> None:
         rows = ["false wins by information alone", f"false wins at pace {pace}", "power"]
         table = 100 * pd.DataFrame(rates, rows)
         print(f"{metric}\n{table.round(1).to_string()}\n")
+    print("ever converted: false wins by information alone, with turnover, and power")
+    for name in list(logs)[: len(SIMULATED)]:  # the real log's users enter by converting
+        scores = Scores.of(logs[name], EVER)
+        alone = scores._replace(turnovers=scores.turnovers**0).false_wins(0)
+        print(f"{name}: {alone:.1%}, {scores.false_wins(1):.1%}, {scores.power(1):.1%}")
 
 
 if __name__ == "__main__":

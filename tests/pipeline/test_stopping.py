@@ -18,6 +18,7 @@ METRICS = {
     "returns": {"type": "count", "of": "sales", "where": "is_returned", "better": "lower"},
     "capped": {"type": "sum", "of": "sales", "value": "price", "cap": "p90"},
     "soon": {"type": "proportion", "of": "sales", "window_hours": 48},
+    "ever": {"type": "proportion", "of": "sales"},
     "price": {"type": "average", "of": "sales", "value": "price"},
     "dearest": {"type": "max", "of": "sales", "value": "price"},
     "days": {"type": "active_days", "of": "sales"},
@@ -26,7 +27,7 @@ METRICS = {
     "return_rate": {"type": "ratio", "numerator": "returns", "denominator": "orders"},
 }
 AWKWARD = {
-    "never": METRICS["returns"] | {"where": "price < 0"},
+    "not_yet": METRICS["returns"] | {"where": "price > 400 and occurred_at > '2026-03-20'"},
     "novel": METRICS["orders"] | {"where": "is_changed"},  # control has none
     "usual_days": {"type": "quantile", "of": "days", "p": 0.5},  # among ties
     "any_orders": {"type": "quantile", "of": "soon", "p": 0.5},  # 1 in every sample
@@ -59,7 +60,7 @@ CASES = KINDS | {
     "rolled_out": Case(1.5),
     "triggered": Case(1.4, {"trigger": {"of": "sales"}, "start": "2026-03-02 09:30"}),
     "seldom": Case(1.6, {"trigger": {"of": "sales", "where": "is_returned"}}, returns=1 / 1.6),
-    "spotless": Case(1.4, {"guardrails": {"never": {"absolute": 0.05}}}),
+    "spotless": Case(1.4, {"guardrails": {"not_yet": {"absolute": 0.05}}}),
     "dearer": Case(1.0, {"primary": "median"}, prices=1.3),
     "cheaper": Case(1.0, {"primary": "median"}, prices=0.9),
     "sent_back": Case(1.0, {"primary": "return_rate"}, returns=1.4),
@@ -143,7 +144,7 @@ def path(run, name):
         ("unproven", "keep_running", "not every guardrail passes", "inconclusive"),
         ("breach", "roll_back", "guardrail is breached", "roll_back"),
         ("triggered", "ship", "after 7.6 of 28 days", "ship"),
-        ("spotless", "ship", "never is 0 for every user", "ship"),
+        ("spotless", "ship", "not_yet is 0 for every user", "ship"),
         ("dearer", "ship", "median improved", "ship"),
         ("cheaper", "do_not_ship", "median got worse", "do_not_ship"),
         ("sent_back", "ship", "return_rate improved", "ship"),
@@ -157,6 +158,10 @@ def test_decisions(runs, name, on_day_10, words, at_the_end):
     early, once = (runs[run]["decisions"].loc[name] for run in ("early", "once"))
     assert early.decision == on_day_10 and words in early.reason, early.reason
     assert once.decision == at_the_end, once.reason
+
+
+def test_a_guardrail_without_events_at_the_stop_is_named_by_a_later_run(runs):
+    assert "not_yet is 0 for every user" in runs["once"]["decisions"].reason["spotless"]
 
 
 def test_each_variant_stops_by_itself(runs):
@@ -191,6 +196,20 @@ def test_a_past_look_is_what_that_night_saw(runs, name):
     if not runs["early"]["overview"].is_complete[name] and len(early) == 4:
         that_night = primaries(runs["early"]).loc[name]  # from the totals that SQL gave
         assert 2 * stats.norm.sf(abs(once.score.iloc[3])) == approx(that_night.p_value, rel=1e-6)
+
+
+def test_a_share_who_ever_convert_has_boundaries_for_how_soon_its_scores_forget(runs):
+    users, sales = simulate("ever", CASES["ever"])
+    first = (
+        sales.merge(users).query("occurred_at >= assigned_at").groupby("user_id").occurred_at.min()
+    )
+    pulls = []
+    for end in START + np.array([7, 8]) * DAY:
+        converted = (users.user_id.map(first) < end)[users.assigned_at < end]
+        pulls.append((converted - converted.mean()).reindex(users.index, fill_value=0))
+    highs = path(runs["once"], "ever").winning_score[:2]
+    neither = stats.multivariate_normal(cov=np.corrcoef(pulls)).cdf(highs)
+    assert 1 - neither == approx(0.025 * (8 / 28) ** 1.5, rel=0.04)
 
 
 def test_no_figure_of_a_result_depends_on_the_schedule(runs):

@@ -112,6 +112,12 @@ def test_the_error_rates_hold_for_each_kind_of_metric(metric, log_and_paces):
     assert (found.false_wins(1) > 0.028) == (paces[metric] > 1)
 
 
+def test_turnover_holds_the_error_where_most_users_convert(log_and_paces):
+    found = looks.Scores.of(log_and_paces[0], looks.EVER, runs=50_000)
+    assert 0.013 < found.false_wins(1) < 0.027
+    assert found._replace(turnovers=np.ones(len(DAYS))).false_wins(1) > 0.04
+
+
 @pytest.mark.parametrize("pace", [1, 4])
 def test_an_interval_covers_on_either_clock(pace):
     gates, effect = list(RULE._replace(pace=4).gates(EVEN)), 0.1

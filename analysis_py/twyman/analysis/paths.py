@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 from twyman.analysis.comparisons import Comparison, attempt
 from twyman.analysis.evidence import Evidence
-from twyman.plan.stopping import pace_of
+from twyman.plan.stopping import has_converted, night_before_us, pace_of
 from twyman.stats.effect import Effect, Interval
-from twyman.stats.spending import Gate, Look, Rule, passing_scores
+from twyman.stats.spending import Gate, Look, Rule, passing_scores, turnover
 from twyman.stats.stagewise import Stagewise
 from twyman.stats.wald import Wald
+
+# Two looks are then all but independent, and a year of such steps still fits a float.
+_MOST_TURNOVER = 5.0
 
 
 class Step(NamedTuple):
@@ -75,7 +78,8 @@ def steps_of(evidence: Evidence, variant: str) -> Iterator[Step]:
     experiment, looks = evidence.analysis.experiment, _looks(evidence)
     subject = experiment.primary or "", variant
     seen = (
-        _seen(look.elapsed_days, look.headlines[subject], experiment.mde or 0) for look in looks
+        _seen(look.elapsed_days, look.headlines[subject], experiment.mde or 0)._replace(turnover=t)
+        for look, t in zip(looks, _turnovers(evidence, subject), strict=False)
     )
     for look, gate in zip(looks, _rule(evidence).gates(seen), strict=True):
         yield Step(look, look.headlines[subject], gate)
@@ -85,8 +89,8 @@ def passing_score(evidence: Evidence, look: Evidence, metric: str, variant: str)
     """The critical value at which a guardrail may pass at that look."""
     at_us, days = look.plan.as_of_us, evidence.analysis.planned_days
     seen = [
-        (each.elapsed_days / days, information(each.headlines[metric, variant]))
-        for each in _looks(evidence)
+        Look(each.elapsed_days / days, information(each.headlines[metric, variant]), turnover=t)
+        for each, t in zip(_looks(evidence), _turnovers(evidence, (metric, variant)), strict=False)
         if each.plan.as_of_us <= at_us
     ]
     pace = pace_of(evidence.plan.metrics[metric])
@@ -103,6 +107,22 @@ def information(comparison: Comparison) -> float:
         return below.std_error**-2 if isinstance(below, Effect) else 0.0
     # About the bare difference, it would fall as a count per user grows.
     return (_level(comparison, effect) / effect.std_error) ** 2
+
+
+def _turnovers(evidence: Evidence, subject: tuple[str, str]) -> Iterator[float]:
+    """By each earlier look, and then by the last day, which is taken to be like the one before."""
+    so_far = step = 1.0
+    for look in evidence.earlier_looks:
+        c = look.headlines[subject]
+        if flag := has_converted(c.metric):
+            shares = []
+            for population in (None, night_before_us(look.plan)):
+                arms = c.cohort.of_users([flag], population)
+                both = arms[0] + arms[c.variant_key]
+                shares.append(1 - both.mean[0] * both.users / (both.users + 1))  # never zero
+            step = min(turnover(*shares), _MOST_TURNOVER)
+        yield (so_far := so_far * step)
+    yield so_far * step
 
 
 def _level(comparison: Comparison, effect: Effect) -> float:

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 
 from twyman.errors import InputError
 from twyman.plan.estimands import MetricPlan
-from twyman.plan.model import Analysis
+from twyman.plan.model import Analysis, Plan
 from twyman.plan.reductions import reduction_of
+from twyman.plan.variables import Variable, nonzero
 
 # `benchmarks.stopping.looks` shows that these hold the error.
 SETTLED, ADDED_TO, REVISED, REPLACED = 0, 1, 4, 20
@@ -25,6 +26,17 @@ def pace_of(metric: MetricPlan) -> int:
     is_ranked = metric.deciding.level and not (metric.series and metric.series.is_of_rows)
     is_revised = is_ranked or metric.deciding.aggregation == "double" or reductions & {"max", "min"}
     return REVISED if is_revised else ADDED_TO
+
+
+def has_converted(metric: MetricPlan) -> Variable | None:
+    """0/1, for a proportion or a funnel that users have until the end to reach."""
+    shape = metric.shape
+    is_flag = shape.kind == "total" and shape.amounts[0].is_flag and not metric.deciding.level
+    return nonzero(metric.deciding.outcomes[0]) if is_flag and not shape.has_window else None
+
+
+def night_before_us(plan: Plan) -> int:
+    return plan.calendar.start_of(plan.calendar.day_of(plan.as_of_us) - 1)
 
 
 def require_timed_rows(analyses: Iterable[Analysis], metrics: Mapping[str, MetricPlan]) -> None:

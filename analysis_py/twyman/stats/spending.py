@@ -24,6 +24,7 @@ class Look(NamedTuple):
     day: float
     information: float  # in any unit
     to_lift: float = 1.0  # turns it into the lift's. Zero if unknown, and then days stand in
+    turnover: float = 1.0  # how far the clock has run ahead of information: see `turnover`
 
 
 class Gate(NamedTuple):
@@ -83,7 +84,7 @@ class Rule(NamedTuple):
         planned, counted = self.planned_information, None
         wins, losses = Spender(), Spender(side=-1)
         for look in starmap(Look, looks):
-            day, information, to_lift = look
+            day, information, to_lift, _ = look
             is_sized, share = False, min(day / self.days, 1.0)
             if planned and to_lift:
                 is_sized, share = True, min(information * to_lift / planned, 1.0)
@@ -149,7 +150,7 @@ def exits(gates: Sequence[Gate], effect: float) -> np.ndarray:
 
 
 def passing_scores(
-    looks: Iterable[tuple[float, float]], alpha: float, pace: float = 1
+    looks: Iterable[tuple[float, float] | Look], alpha: float, pace: float = 1
 ) -> Iterator[float]:
     """A guardrail's critical value at each look, from its share of the days and its information."""
     spender, before = Spender(), None
@@ -159,10 +160,19 @@ def passing_scores(
         before = look
 
 
+def turnover(unconverted: float, among_earlier: float) -> float:
+    """How much more than information the clock grows in a step, for a share who ever convert.
+
+    It takes the shares who have not, of all users and of those at the look before. Where these
+    differ, the noise is in the newest users, and is gone once they too have converted.
+    """
+    return max(unconverted / among_earlier, 1.0) ** 2
+
+
 def _growth(before: Look, look: Look, pace: float) -> float:
     """Of the clock. One that runs too fast can only widen the boundaries."""
     gained = look.information / before.information if before.information else 0.0
-    return max(gained, (look.day / before.day) ** pace)
+    return max(gained * look.turnover / before.turnover, (look.day / before.day) ** pace)
 
 
 @cache

@@ -14,10 +14,11 @@ from twyman.plan.clock import to_micros
 from twyman.plan.copying import fields_of
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.model import Analysis, Plan
+from twyman.plan.stopping import has_converted, night_before_us
 from twyman.plan.stops import closed_by
 from twyman.plan.variables import Variable
 from twyman.summaries.fold import Feed, Summaries, Task, summarise
-from twyman.summaries.requests import Request
+from twyman.summaries.requests import Group, Groups, Request
 from twyman.summaries.rewinding import Rewinder
 
 
@@ -98,4 +99,6 @@ def _night(plan: Plan, source: Analysis, at_us: int, key: int) -> Night:
     plan = plan.model_copy(update=then)
     request = Request(plan, analysis)
     request.days = range(0)
+    if flags := [flag for metric in plan.metrics.values() if (flag := has_converted(metric))]:
+        request.groups = Groups([*request.groups, Group(night_before_us(plan), flags, 0)])
     return Night(source, plan, request)
