@@ -15,7 +15,7 @@ import typer
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-from twyman.stats.spending import Rule, exits
+from twyman.stats.spending import Look, Rule, exits, turnover
 
 USERS, DAYS, DAILY_RATE = 10_000, 28, 0.05
 LOOKS = np.arange(7, DAYS + 1)
@@ -63,19 +63,31 @@ def expected(metric: str, users: int) -> Expected:
     (mde, factor), outcomes = design(metric, users), []
     arms = [np.transpose([_arm(metric, users, own, day) for day in LOOKS]) for own in (1, factor)]
     before, noise = arms[0]
-    for after, more_noise in arms:
+    for own, (after, more_noise) in zip((1, factor), arms, strict=True):
         errors = np.sqrt(noise + more_noise)
         scores, informations = (
             (after - before) / errors,
             ((before + after) / (2 + mde) / errors) ** 2,
         )
-        gates = RULE._replace(mde=mde).gates(zip(LOOKS, informations, strict=True))
+        turnovers = np.cumprod([_turnover(metric, (1, own), day) for day in LOOKS])
+        looks = map(Look, LOOKS, informations, np.ones(len(LOOKS)), turnovers)
+        gates = RULE._replace(mde=mde).gates(looks)
         means = [g.unhurried._replace(information=z**2) for g, z in zip(gates, scores, strict=True)]
         wins, losses = exits(means, 1.0).T
-        outcomes += [wins.sum(), (wins + losses) @ LOOKS, (wins + losses) @ user_days(LOOKS)]
+        ends = wins + losses
+        ends[-1] += 1 - ends.sum()  # short of the planned information, some cross no boundary
+        outcomes += [wins.sum(), ends @ LOOKS, ends @ user_days(LOOKS)]
     planned = np.interp(CRITICAL + ndtri(0.8), mde * before / errors, LOOKS)
     equal = np.interp(CRITICAL + ndtri(outcomes[3]), scores, LOOKS)
     return Expected(mde, *outcomes, planned, equal)
+
+
+def _turnover(metric: str, factors: tuple[float, float], day: int) -> float:
+    if metric == "orders":
+        return 1.0
+    entered, days, orders = arrivals(np.random.default_rng(0), metric, 20_000)
+    waiting = np.exp(-np.outer(factors, orders * np.clip((day - entered) / days, 0, 1)))
+    return turnover(*(waiting[:, entered < by].mean() for by in (day, day - 1)))
 
 
 def _arm(
