@@ -46,6 +46,7 @@ class Case(NamedTuple):
 
 THREE = {"variants": {"control": 1, "treatment": 1, "third": 1}}
 KINDS = {name: Case(1.1, {"primary": name, "mde": None}, users=2000) for name in METRICS}
+KINDS["ever"] = KINDS["ever"]._replace(rate=1.0)
 KINDS["by_town"] = Case(1.0, {"covariates": ["town"], "mde": None}, users=2000)
 CASES = KINDS | {
     "gain": Case(1.4, {"guardrails": {"returns": "300%"}}),
@@ -207,7 +208,7 @@ def test_a_share_who_ever_convert_has_boundaries_for_how_soon_its_scores_forget(
     for end in START + np.array([7, 8]) * DAY:
         converted = (users.user_id.map(first) < end)[users.assigned_at < end]
         pulls.append((converted - converted.mean()).reindex(users.index, fill_value=0))
-    highs = path(runs["once"], "ever").winning_score[:2]
+    highs = path(runs["once"], "ever").winning_score.to_numpy()[:2]
     neither = stats.multivariate_normal(cov=np.corrcoef(pulls)).cdf(highs)
     assert 1 - neither == approx(0.025 * (8 / 28) ** 1.5, rel=0.04)
 
