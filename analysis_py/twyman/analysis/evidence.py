@@ -9,6 +9,7 @@ from twyman.analysis.aggregates import Aggregates
 from twyman.analysis.balance import balance_p_values, without_unbalanced
 from twyman.analysis.cohorts import Cohort, cohorts_of
 from twyman.analysis.comparisons import Comparison, compare
+from twyman.analysis.nights import counts_on
 from twyman.definitions.settings import Settings
 from twyman.plan.estimands import MetricPlan
 from twyman.plan.model import Analysis, Plan
@@ -152,7 +153,7 @@ def _summarised(
     looks: dict[int, list[Evidence]] = defaultdict(list)
     for night, found in replay(plan, analyses, feed):
         cohorts = cohorts_of(night.request, found)
-        look = Evidence(night.plan, night.request.analysis, aggregates, cohorts)
+        look = Evidence(night.plan, night.request.analysis, counts_on(night, aggregates), cohorts)
         looks[night.source.key].append(look)
     return [
         Evidence(

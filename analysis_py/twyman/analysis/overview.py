@@ -1,6 +1,6 @@
 """The rows of `experiment_overview`: each experiment's plan and how far it has come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from typing import ClassVar
 
@@ -60,6 +60,13 @@ def overview_row(evidence: Evidence, is_trusted: bool) -> OverviewRow:
         sum(evidence.everyone.units()),
         _phases(evidence),
     )
+
+
+def ended_at(row: OverviewRow, look: Evidence) -> OverviewRow:
+    """An early stop ends the experiment at its look, whichever run finds it."""
+    users, units = sum(look.everyone.users()), sum(look.everyone.units())
+    row = replace(row, ends_at=from_micros(look.plan.as_of_us), elapsed_days=look.elapsed_days)
+    return replace(row, is_complete=True, users=users, units=units)
 
 
 def _phases(evidence: Evidence) -> str | None:

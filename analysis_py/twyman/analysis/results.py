@@ -98,7 +98,7 @@ def as_ended(evidence: Evidence, row: ResultRow, look: Evidence, ending: Ending)
             corrected = max(corrected, alpha)
     _add_significance(row, corrected, alpha)
     if comparison.effect:
-        _add_dilution(row, evidence, comparison)
+        _add_dilution(row, look, comparison)
     return row
 
 

@@ -177,7 +177,8 @@ def _judge_primary(case: _Case, primary: Comparison, result: ResultRow) -> tuple
 
 
 def _has_no_estimate(case: _Case, guardrail: GuardrailRow) -> bool:
-    return case.evidence.headlines[guardrail.metric, guardrail.variant].effect is None
+    then = case.course.steps[-1].look if case.course.ending else case.evidence
+    return then.headlines[guardrail.metric, guardrail.variant].effect is None
 
 
 def _obstacles(case: _Case, primary: Comparison) -> list[str]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from twyman.analysis.curves import quantile_rows
 from twyman.analysis.daily import daily_rows
 from twyman.analysis.evidence import Evidence
-from twyman.analysis.overview import overview_row
+from twyman.analysis.overview import ended_at, overview_row
 from twyman.analysis.results import ResultRow, as_ended, result_rows
 from twyman.analysis.tenure import tenure_rows
 from twyman.checks.rows import CheckRow
@@ -35,14 +35,14 @@ class _Judged(NamedTuple):
     courses: dict[str, Course]
 
     @property
-    def stopped_after_days(self) -> float | None:
-        """Once every variant has stopped early, and nothing casts doubt on that."""
+    def stop(self) -> Evidence | None:
+        """The last look, once every variant has stopped early, and nothing casts doubt on that."""
         is_decided = all(
             row.decision in ("ship", "do_not_ship", "roll_back") for row in self.decisions
         )
         if not (is_decided and self.courses and all(c.is_early for c in self.courses.values())):
             return None
-        return max(course.steps[-1].look.elapsed_days for course in self.courses.values())
+        return max((c.steps[-1].look for c in self.courses.values()), key=lambda e: e.elapsed_days)
 
 
 class Conclusions(BaseModel):
@@ -67,8 +67,8 @@ def experiment_rows(
     ]
     analysis, known = shown.evidence.analysis, shown.evidence.plan.definitions.known_metrics
     overview = overview_row(shown.evidence, Trust(shown.checks).in_experiment)
-    if days := shown.stopped_after_days:
-        overview = replace(overview, elapsed_days=days, is_complete=True)
+    if stop := shown.stop:
+        overview = ended_at(overview, stop)
     steps = [step for course in shown.courses.values() for step in course.steps]
     rows = [
         *metric_rows(analysis.experiment_id, analysis.roles, known),
@@ -84,7 +84,7 @@ def experiment_rows(
     verdicts: dict[str, Verdict] = {j.evidence.analysis.stage: j.verdict for j in judged}
     day = overview.mde_reached_on if shown is judged[-1] else None
     decisions = [with_outlook(row, shown.evidence, day) for row in shown.decisions]
-    return rows, Conclusions(decisions=decisions, verdicts=verdicts, has_stopped=bool(days))
+    return rows, Conclusions(decisions=decisions, verdicts=verdicts, has_stopped=bool(stop))
 
 
 def _judge(evidence: Evidence, checks: list[CheckRow]) -> _Judged:

@@ -36,6 +36,7 @@ MOST_NEIGHBOURS = 20
 Summaries = dict[Any, Any]
 Look = Callable[[Users, Request, Hindsight], Found]
 Task = Callable[[Mapping[str, pa.Table]], Summaries]
+View = Callable[[Block], Callable[[Request, Hindsight], Users | None]]
 
 
 class Feed(Protocol):
@@ -46,21 +47,23 @@ class Feed(Protocol):
         """
 
 
-def summarise(requests: Sequence[Request], feed: Feed) -> dict[int, Summaries]:
-    """By analysis key. Each `Distribution` in it is a histogram."""
+def summarise(
+    requests: Sequence[Request], feed: Feed, view: View | None = None
+) -> dict[int, Summaries]:
+    """By analysis key. Each `Distribution` in it is a histogram. A view gives other users."""
     clustered = [request for request in requests if request.analysis.experiment.cluster]
     others = [request for request in requests if not request.analysis.experiment.cluster]
-    return _summarise(others, feed) | _summarise(clustered, feed)
+    return _summarise(others, feed, view) | _summarise(clustered, feed, view)
 
 
-def _summarise(requests: Sequence[Request], feed: Feed) -> dict[int, Summaries]:
+def _summarise(requests: Sequence[Request], feed: Feed, view: View | None) -> dict[int, Summaries]:
     found: dict[int, Summaries] = {request.analysis.key: {} for request in requests}
     weights: dict[int, dict[Any, float]] = defaultdict(dict)
 
     def take(look: Look, work: list[tuple[Request, Hindsight]]) -> None:
         for request, hindsight in work:
             hindsight.known |= weights[request.analysis.key]
-        blocks = feed(partial(_look_at, look, work), _columns(look, work)) if work else []
+        blocks = feed(partial(_look_at, view, look, work), _columns(look, work)) if work else []
         for (key, name), summary in _merged(chain.from_iterable(map(dict.items, blocks))).items():
             if isinstance(name, Distribution):
                 coarse = found[key].get(name)
@@ -85,14 +88,24 @@ def nearest_neighbours(summaries: Summaries) -> list[int]:
 
 
 def _look_at(
-    look: Look, work: list[tuple[Request, Hindsight]], tables: Mapping[str, pa.Table]
+    view: View | None,
+    look: Look,
+    work: list[tuple[Request, Hindsight]],
+    tables: Mapping[str, pa.Table],
 ) -> Summaries:
     block, found = Block(tables), Summaries()
+    users_of = view(block) if view else partial(_users_of, block)
     for request, hindsight in work:
-        if (key := request.analysis.key) in block.members:
-            users = Users(block, request.analysis, request.pre_period_us, hindsight.known)
+        if users := users_of(request, hindsight):
+            key = request.analysis.key
             found |= _merged(((key, name), own) for name, own in look(users, request, hindsight))
     return found
+
+
+def _users_of(block: Block, request: Request, hindsight: Hindsight) -> Users | None:
+    if request.analysis.key not in block.members:
+        return None
+    return Users(block, request.analysis, request.pre_period_us, hindsight.known)
 
 
 def _merged(summaries: Iterable[tuple[Any, Any]]) -> Summaries:
