@@ -52,7 +52,7 @@ def test_every_block_is_of_a_kind_that_is_tested():
 
 
 def test_the_build_runs_the_unit_tests_and_warns_of_untrusted_experiments(demo):
-    assert len(re.findall(r"PASS twyman_\w+::", demo[1])) == 5
+    assert len(re.findall(r"PASS twyman_\w+::", demo[1])) == 6
     assert "WARN=1 ERROR=0" in demo[1]
 
 

@@ -285,6 +285,7 @@ def test_running_one_experiment_leaves_the_programme_whole(runs):
         ({"days": 7}, "waits 7 days"),
         ({"stages": {}}, "cannot go with stages"),
         ({"primary": "untimed"}, "'untimed' reads rows without times"),
+        ({"primary": "of_buyers"}, "'of_buyers' is a ratio of two proportions without windows"),
         ({"early_stopping": "maybe"}, "early_stopping"),
     ],
 )
@@ -294,8 +295,12 @@ def test_what_cannot_stop_early_is_refused(changes, words):
         "sales": {"user_id": "u", "occurred_at": START},
     }
     untimed = {"type": "sum", "of": "assignments", "value": "x"}
+    shares = {
+        "bought": {"type": "proportion", "of": "sales"},
+        "of_buyers": {"type": "ratio", "numerator": "bought", "denominator": "bought"},
+    }
     document = {
-        "metrics": {"orders": METRICS["orders"], "untimed": untimed},
+        "metrics": {"orders": METRICS["orders"], "untimed": untimed} | shares,
         "experiments": {"test": RULED | changes},
     }
     with pytest.raises(InputError, match=words):

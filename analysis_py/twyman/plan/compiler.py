@@ -27,7 +27,7 @@ from twyman.plan.reuse import add_reuse
 from twyman.plan.risks import risky_columns
 from twyman.plan.scope import Scope
 from twyman.plan.signatures import activity_signature
-from twyman.plan.stopping import require_timed_rows
+from twyman.plan.stopping import require_stoppable
 from twyman.plan.switchbacks import plan_slots
 from twyman.plan.telemetry import plan_loss
 from twyman.warehouse.base import Warehouse
@@ -88,7 +88,7 @@ def compile_plan(
         due = [a for a in computed if a.experiment_id not in reading.span.left_behind]
         find_likely_units(due, definitions, scope, relations, base_dir)
     designs = plan_designs(analyses, scope, registry)
-    require_timed_rows(computed, metrics)
+    require_stoppable(computed, metrics)
     loss = plan_loss(definitions.settings, scope, registry)
     calendar = _calendar(definitions, analyses, as_of_us)
 

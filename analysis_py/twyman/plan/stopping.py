@@ -39,12 +39,27 @@ def night_before_us(plan: Plan) -> int:
     return plan.calendar.start_of(plan.calendar.day_of(plan.as_of_us) - 1)
 
 
-def require_timed_rows(analyses: Iterable[Analysis], metrics: Mapping[str, MetricPlan]) -> None:
+def require_stoppable(analyses: Iterable[Analysis], metrics: Mapping[str, MetricPlan]) -> None:
     for analysis in analyses:
         for name in analysis.watched if analysis.experiment.early_stopping else ():
-            if len(metrics[name].totals) < len(metrics[name].shape.amounts):
+            if obstacle := _obstacle(metrics[name]):
                 raise InputError(
-                    f"experiments.{analysis.experiment_id}.early_stopping: '{name}' reads rows "
-                    "without times, so no one can say what was known on each day. Give its values "
-                    "as a table with times, or make it a secondary metric."
+                    f"experiments.{analysis.experiment_id}.early_stopping: '{name}' {obstacle}, "
+                    "or make it a secondary metric."
                 )
+
+
+def _obstacle(metric: MetricPlan) -> str | None:
+    amounts = metric.shape.amounts
+    if len(metric.totals) < len(amounts):
+        return (
+            "reads rows without times, so no one can say what was known on each day. Give its "
+            "values as a table with times"
+        )
+    is_open = [amount.is_flag and not amount.total.window.until_us for amount in amounts]
+    if len(amounts) > 1 and all(is_open):
+        return (
+            "is a ratio of two proportions without windows, whose false wins the rule cannot "
+            "hold. Give them `window_hours`"
+        )
+    return None
