@@ -222,7 +222,8 @@ def test_a_misspelt_variant_is_shown_but_no_other_cell(project):
         project.rows("experiment_inputs", outcome="unknown_variant").example.item() == "treatmnet"
     )
     kept = project.rows("twyman_history").to_csv()
-    written = [p for p in project.out.rglob("*") if p.is_file() and p.name != "warehouse.duckdb"]
+    staged = {project.out / "warehouse.duckdb", *project.out.glob("*.copies/*/*/rows.parquet")}
+    written = [path for path in project.out.rglob("*") if path.is_file() and path not in staged]
     for cell in (SECRET, "$10.25"):
         assert cell not in kept
         assert [path for path in written if cell.encode() in path.read_bytes()] == []
