@@ -46,7 +46,7 @@ def test_a_retry_reads_a_mended_source_and_the_log_quotes_no_cell(tmp_path):
 
 def error_in_plan(project):
     request = dict.fromkeys(["experiments", "accepted_losses"], [])
-    request |= dict.fromkeys(["is_dry_run", "is_own_project"], False)
+    request |= dict.fromkeys(["is_dry_run", "is_full_refresh", "is_own_project"], False)
     request |= {"config_path": str(project.config), "project_dir": ".", "relations": {}}
     request["as_of"] = "2026-03-20"
     with duckdb.connect() as db:
